@@ -1,0 +1,1 @@
+"""Parameters -> head: shape keys, texture and file writers."""

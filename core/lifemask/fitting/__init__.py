@@ -1,0 +1,1 @@
+"""Observations -> parameters: cameras, energy terms and the solver."""

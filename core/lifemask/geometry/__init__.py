@@ -1,0 +1,1 @@
+"""Mesh mathematics that every stage shares."""

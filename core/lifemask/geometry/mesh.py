@@ -1,0 +1,54 @@
+"""Normals, areas and connectivity of triangle meshes."""
+
+import numpy as np
+
+from lifemask.arrays import FloatArray, IntArray
+
+
+def unit(vectors: FloatArray) -> FloatArray:
+    """Scales the last axis to length 1; zero vectors stay zero."""
+    return vectors / np.maximum(np.sqrt(dot(vectors, vectors)), 1e-30)[..., None]
+
+
+def dot(a: FloatArray, b: FloatArray) -> FloatArray:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def triangulate(quads: IntArray) -> IntArray:
+    """(Q, 4, ...) -> (2Q, 3, ...). Quad q becomes triangles 2q and 2q + 1; also splits per-corner data."""
+    return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, *quads.shape[2:])
+
+
+def area_normals(vertices: FloatArray, triangles: IntArray) -> FloatArray:
+    """(T, 3) normals as long as twice each triangle's area."""
+    a, b, c = (vertices[corner] for corner in triangles.T)
+    return np.cross(b - a, c - a)
+
+
+def vertex_normals(vertices: FloatArray, triangles: IntArray) -> FloatArray:
+    normals = np.repeat(area_normals(vertices, triangles), 3, axis=0)
+    return unit(np.stack([np.bincount(triangles.ravel(), axis, len(vertices)) for axis in normals.T], axis=1))
+
+
+def vertex_areas(vertices: FloatArray, triangles: IntArray) -> FloatArray:
+    thirds = np.linalg.norm(area_normals(vertices, triangles), axis=1) / 6
+    return np.bincount(triangles.ravel(), np.repeat(thirds, 3), len(vertices))
+
+
+def half_edges(faces: IntArray) -> IntArray:
+    """(F * corners, 2) directed edges, face by face."""
+    return np.stack([faces, np.roll(faces, -1, axis=1)], axis=-1).reshape(-1, 2)
+
+
+def edges(faces: IntArray) -> tuple[IntArray, IntArray]:
+    """Each edge once, and the number of faces that it borders."""
+    pairs = np.sort(half_edges(faces), axis=1).astype(np.int64)
+    size = pairs.max() + 1
+    keys, counts = np.unique(pairs[:, 0] * size + pairs[:, 1], return_counts=True)
+    return np.stack(np.divmod(keys, size), axis=1), counts
+
+
+def smoothstep(low: float, high: float, values: FloatArray) -> FloatArray:
+    """0 at `low`, 1 at `high`, and smooth between; `low` may be the larger."""
+    ramp = np.clip((values - low) / (high - low), 0, 1)
+    return ramp * ramp * (3 - 2 * ramp)

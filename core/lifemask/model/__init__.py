@@ -1,0 +1,1 @@
+"""The morphable-model type, its file format, and correspondence between heads."""

@@ -1,0 +1,1 @@
+"""Photo -> observations: faces, landmarks, the person mask and edges."""

@@ -1,0 +1,42 @@
+"""Renders heads of known shape, on which calibrate.py measures the landmark network. Needs `bpy`; resumable.
+
+Each picture NNNNN.jpg has an NNNNN.npz with its camera and what made the head.
+"""
+
+import argparse
+import json
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+
+from calibration.ict import load_facekit
+from calibration.painted import paint, visible_triangles
+from calibration.sitters import random_camera, random_expression
+from calibration.studio import Studio
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("facekit", type=Path, help="the ICT-FaceKit folder")
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--count", type=int, default=2000)
+    options = parser.parse_args()
+    options.output.mkdir(parents=True, exist_ok=True)
+    kit, studio = load_facekit(options.facekit), Studio()
+    for index in range(options.count):
+        label = options.output.resolve() / f"{index:05}.npz"
+        if label.exists():
+            continue
+        rng = np.random.default_rng([1, index])
+        identity, expression = rng.normal(size=len(kit.identity)), random_expression(rng)
+        vertices = kit.shape(identity, expression)
+        studio.show_painted(vertices, visible_triangles(kit), paint(kit, rng))
+        camera = random_camera(vertices[kit.landmarks[17:]].mean(axis=0), rng)
+        studio.light_at_random(rng)
+        studio.shoot(camera, label.with_suffix(".jpg"))
+        np.savez(label, identity=identity, expression=json.dumps(expression), **asdict(camera))
+
+
+if __name__ == "__main__":
+    main()
