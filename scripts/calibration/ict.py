@@ -6,7 +6,12 @@ import json
 
 import numpy as np
 
+from head.assembly import Assembly
+from head.skin import registration_landmarks
 from lifemask.arrays import FloatArray, IntArray
+from lifemask.geometry.mesh import triangulate
+from lifemask.geometry.surface import SurfacePoints
+from lifemask.model.registration import Correspondence, Template, register
 from wavefront import read_obj
 
 SKIN_VERTICES = 11248
@@ -43,3 +48,13 @@ def load_facekit(folder: Path) -> FaceKit:
     expressions["browInnerUp"] = expressions["browInnerUpLeft"] + expressions["browInnerUpRight"]
     landmarks = json.loads((folder / "FaceXModel/vertex_indices.json").read_text())["idx_to_landmark_verts"]
     return FaceKit(vertices / 100, identity, expressions, parts, np.array(landmarks))
+
+
+def register_facekit(head: Assembly, vertices: FloatArray, basis: FloatArray, kit: FaceKit) -> Correspondence:
+    """Pairs a shape of our head with the mean of ICT-FaceKit, less its shoulders and cavities."""
+    marks = registration_landmarks(head.skin)
+    anchors = SurfacePoints(np.array(list(marks.values()))[:, None], np.ones((len(marks), 1)))
+    template = Template(vertices, triangulate(head.skin.quads[head.skin.islands["exterior"]]), anchors, basis)
+    _, y, z = (kit.mean - kit.mean[kit.landmarks[8]]).T
+    shared = (y > -0.062 - 0.15 * z) & (np.arange(len(y)) < SKIN_VERTICES)
+    return register(template, kit.mean, kit.skin[shared[kit.skin].all(axis=1)], kit.mean[kit.landmarks[list(marks)]])

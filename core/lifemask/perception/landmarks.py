@@ -15,6 +15,17 @@ from lifemask.resources import ASSETS
 MESH_POINTS = 468  # two irises of five points follow
 OUTER_EYE_CORNERS = [33, 263]
 CROP_MARGIN = 1.5
+MESH_AND_PUPILS = np.r_[:MESH_POINTS, 468, 473]
+# The points nearest to the classic 68: jaw, brows, nose, eyes, outer and inner lips.
+JAW = np.r_[127, 234, 93, 132, 58, 172, 150, 176, 152, 400, 379, 397, 288, 361, 323, 454, 356]
+CLASSIC_68 = np.r_[
+    JAW,
+    [70, 63, 105, 66, 107, 336, 296, 334, 293, 300],
+    [168, 197, 5, 4, 98, 97, 2, 326, 327],
+    [33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380],
+    [61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181],
+    [78, 82, 13, 312, 308, 317, 14, 87],
+]
 
 
 @dataclass(frozen=True)

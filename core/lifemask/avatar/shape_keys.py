@@ -1,0 +1,43 @@
+"""Adapts a model's expression keys to one head."""
+
+import numpy as np
+
+from lifemask.arrays import FloatArray, IntArray
+from lifemask.geometry.mesh import smoothstep, vertex_areas
+from lifemask.model.morphable import MorphableModel, Topology
+
+LID_OVERLAP = 0.0003  # metres by which closed lids pass each other, so that no slit is left
+
+
+def adapt_keys(model: MorphableModel, neutral: FloatArray) -> FloatArray:
+    """(V, 3, E) keys for a neutral head of this model."""
+    keys = resize_keys(model.expressions, model.topology, model.mean, neutral)
+    return close_blinks(keys, model.expression_names, model.lines, neutral)
+
+
+def resize_keys(keys: FloatArray, topology: Topology, before: FloatArray, after: FloatArray) -> FloatArray:
+    """Scales the motion of each eyeball with its own size, so that it stays round, and the rest with the head's."""
+    areas = np.stack([vertex_areas(vertices, topology.triangles) for vertices in (before, after)])
+    growth = np.empty(len(before), keys.dtype)
+    for moved, measured in ((slice(None), "skin"), (topology.parts["eyes"], "eyes")):
+        old, new = areas[:, topology.parts[measured]].sum(axis=1)
+        growth[moved] = np.sqrt(new / old)
+    return keys * growth[:, None, None]
+
+
+def close_blinks(keys: FloatArray, names: tuple[str, ...], lines: dict[str, IntArray], neutral: FloatArray) -> FloatArray:
+    """Rescales each blink along the width of the eye, so that the upper lid lands on the lower one."""
+    keys, outward = keys.copy(), np.abs(neutral[:, 0])
+    for side in ("left", "right"):
+        blink = keys[:, :, names.index(f"eyeBlink{side.title()}")]
+        upper, lower = lines[f"{side}_upper_lid"], lines[f"{side}_lower_lid"]
+        upper, lower = upper[outward[upper].argsort()], lower[outward[lower].argsort()]
+        gap, travel = (
+            heights[upper] - np.interp(outward[upper], outward[lower], heights[lower])
+            for heights in (neutral[:, 1], -blink[:, 1])
+        )
+        # At the corners the lids hardly move, and the ratio means nothing.
+        gain = (gap + LID_OVERLAP) / np.maximum(travel, 1e-4)
+        gain = 1 + (np.clip(gain, 0.3, 2) - 1) * smoothstep(0.0002, 0.001, travel)
+        blink[:, 1] *= np.interp(outward, outward[upper], gain)
+    return keys

@@ -1,0 +1,43 @@
+"""Pulls the head onto the static landmarks (Ding and Mok 2024, eq. 7), weighted by how those are known to err."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lifemask.arrays import FloatArray, IntArray
+from lifemask.fitting.camera import Y_DOWN, Camera
+from lifemask.fitting.pose import Pose
+from lifemask.fitting.terms import ModelPoints, PosedHead, Residuals
+from lifemask.geometry.mesh import unit
+from lifemask.perception.landmark_noise import landmark_noise
+
+
+@dataclass(frozen=True)
+class LandmarkTerm:
+    points: ModelPoints
+    targets: FloatArray  # (P, 2) landmarks less their known offsets, pixels
+    gauges: FloatArray  # (P, 2, 2) pixels -> standard deviations of each point's own error
+    shared: FloatArray  # (2P, F); residuals r lose shared @ shared.T @ r, which discounts erring together
+
+    @classmethod
+    def build(cls, points: ModelPoints, observed: FloatArray, chosen: IntArray, pose: Pose) -> "LandmarkTerm":
+        """`points` are the `chosen` ones of the (478, 2) observed landmarks."""
+        error, level = landmark_noise().at(*pose.camera.angles(pose.pivot)), level_axes(pose.camera)
+        spreads = error.spreads[chosen, :, None]
+        factors = (error.factors[chosen] / spreads.astype(np.float32)).reshape(2 * len(chosen), -1)
+        # The inverse square root of I + F F' is I - F V diag((1 - (1 + s)^-1/2) / s) V' F', where F' F = V s V'.
+        strengths, directions = np.linalg.eigh((factors.T @ factors).astype(float))
+        root = np.sqrt(1 + np.maximum(strengths, 0))
+        shared = factors @ (directions / np.sqrt(root * (root + 1))).astype(np.float32)
+        targets = observed[chosen] - pose.scale * error.offsets[chosen] @ level
+        return cls(points, targets, level / (pose.scale * spreads), shared)
+
+    def linearize(self, view: PosedHead) -> Residuals:
+        misses = view.misses(self.points, self.targets, self.gauges)
+        return Residuals(*(rows - self.shared @ (self.shared.T @ rows) for rows in (misses.values, misses.jacobian)))
+
+
+def level_axes(camera: Camera) -> FloatArray:
+    """Rows: the directions in the photo that would be right and down if the head were not tilted."""
+    down = -unit(camera.rotation[:2, 1] * Y_DOWN)
+    return np.array([[down[1], -down[0]], down])

@@ -1,0 +1,81 @@
+"""The camera as the solver varies it, and its first estimate (Ding and Mok 2024, eq. 4-6)."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from lifemask.arrays import FloatArray
+from lifemask.fitting.camera import Y_DOWN, Camera
+from lifemask.geometry.rigid import Similarity, rotation_from_vector, similarity_motions
+from lifemask.model.morphable import MorphableModel
+from lifemask.perception.lens import Lens
+from lifemask.perception.observation import Observation
+
+POSE_PARAMETERS = 7  # turn (3), shift (2), logarithm of scale, nearness
+LOG_SCALE, NEARNESS = 5, 6
+# One over the camera's distance in metres. Perspective grows in step with it, so it solves better than focal length.
+USUAL_NEARNESS, NEARNESS_SPREAD = 0.8, 0.6
+NEARNESS_RANGE = 0.05, 7.0
+
+
+@dataclass(frozen=True)
+class Pose:
+    """pixel = principal_point + scale * (x, -y) / (1 - nearness * z), for (x, y, z) = rotation (point - pivot) + shift."""
+
+    rotation: FloatArray  # (3, 3)
+    shift: FloatArray  # (2,) metres
+    scale: float  # pixels per metre at the pivot
+    nearness: float
+    pivot: FloatArray  # (3,) the middle of the face
+    principal_point: FloatArray
+    image_size: tuple[int, int]
+    lens: Lens | None
+
+    @property
+    def camera(self) -> Camera:
+        translation = np.append(self.shift, -1 / self.nearness) - self.rotation @ self.pivot
+        return Camera(self.rotation, translation, self.scale / self.nearness, self.principal_point, self.image_size)
+
+    def linearize(self, points: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """(P, 2) pixels, with their derivatives by the points (P, 2, 3) and by the pose (P, 2, 7)."""
+        turned = (points - self.pivot) @ self.rotation.T
+        closeness = 1 / (1 - self.nearness * turned[:, 2:])
+        offsets = self.scale * closeness * Y_DOWN * (turned[:, :2] + self.shift)
+        by_turned = np.dstack([self.scale * closeness[..., None] * np.diag(Y_DOWN), offsets * closeness * self.nearness])
+        by_pose = np.dstack([by_turned @ similarity_motions(turned)[..., :5], offsets, offsets * closeness * turned[:, 2:]])
+        return self.principal_point + offsets, by_turned @ self.rotation, by_pose
+
+    def prior(self) -> tuple[float, FloatArray]:
+        """One residual and its derivative by the pose: for the stated lens, or else for a usual distance."""
+        slope = np.zeros(POSE_PARAMETERS)
+        if self.lens is None:
+            slope[NEARNESS] = 1 / NEARNESS_SPREAD
+            return (self.nearness - USUAL_NEARNESS) / NEARNESS_SPREAD, slope
+        slope[[LOG_SCALE, NEARNESS]] = np.array([1, -1 / self.nearness]) / self.lens.spread
+        return np.log(self.scale / self.nearness / self.lens.focal_length) / self.lens.spread, slope
+
+    def stepped(self, step: FloatArray) -> "Pose":
+        return replace(
+            self,
+            rotation=rotation_from_vector(step[:3]) @ self.rotation,
+            shift=self.shift + step[3:5],
+            scale=self.scale * np.exp(step[LOG_SCALE]),
+            nearness=self.nearness + step[NEARNESS],
+        )
+
+
+def initial_pose(model: MorphableModel, observation: Observation) -> Pose:
+    """Aligns the mean head to the landmarks and their rough depths by SVD."""
+    marks, photo = observation.landmarks, observation.photo
+    count = len(marks.depths)
+    seen = np.column_stack([marks.points[:count] * Y_DOWN, -marks.depths])
+    aligned = Similarity.between(model.tracked.on(model.mean)[:count], seen)
+    face = aligned(model.face_centre)[:2] * Y_DOWN
+    lens = photo.lens
+    if lens and not NEARNESS_RANGE[0] < aligned.scale / lens.focal_length < NEARNESS_RANGE[1]:
+        lens = None  # no portrait is taken from there, so the tag is wrong
+    # Without a lens the camera aims at the face, so that cropping or padding the picture changes nothing.
+    centre = np.array(photo.size) / 2 if lens else face
+    nearness = aligned.scale / lens.focal_length if lens else USUAL_NEARNESS
+    shift = (face - centre) * Y_DOWN / aligned.scale
+    return Pose(aligned.rotation, shift, aligned.scale, nearness, model.face_centre, centre, photo.size, lens)

@@ -1,0 +1,60 @@
+"""How the landmark network errs, as measured on heads of known shape.
+
+Its points slide with the pose, and neighbours err together, so 478 of them say far less than 478 independent ones.
+Errors are metres at the face, along the level head's right and down. Arrays describe positive yaw; the other side is
+their mirror image.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from lifemask.arrays import FloatArray
+from lifemask.perception.landmarks import opposite_landmarks
+from lifemask.resources import ASSETS
+
+YAWS = np.array([0.0, 15, 30, 45, 60, 75])
+PITCH_LIMIT = 25.0
+
+
+@dataclass(frozen=True)
+class LandmarkError:
+    offsets: FloatArray  # (478, 2) observed less true, on average
+    spreads: FloatArray  # (478, 2) of each point's own part
+    factors: FloatArray  # (478, 2, F) ways of erring together, one standard deviation each
+
+
+@dataclass(frozen=True)
+class LandmarkNoise:
+    offsets: FloatArray  # (yaws, 478, 2)
+    pitch_slopes: FloatArray  # (yaws, 478, 2) per degree
+    spreads: FloatArray  # (yaws, 478, 2)
+    factors: FloatArray  # (yaws, 478, 2, F)
+
+    def at(self, yaw: float, pitch: float) -> LandmarkError:
+        shares = yaw_shares(abs(yaw))
+        offsets = np.tensordot(shares, self.offsets + self.pitch_slopes * np.clip(pitch, -PITCH_LIMIT, PITCH_LIMIT), 1)
+        spreads = np.sqrt(np.tensordot(shares, self.spreads**2, 1))
+        factors = np.dstack([self.factors[knot] * np.float32(shares[knot] ** 0.5) for knot in np.flatnonzero(shares)])
+        if yaw < 0:
+            return LandmarkError(mirrored(offsets), spreads[opposite_landmarks()], mirrored(factors))
+        return LandmarkError(offsets, spreads, factors)
+
+
+def yaw_shares(yaw: float) -> FloatArray:
+    """The weights that interpolate between YAWS."""
+    return np.array([np.interp(yaw, YAWS, row) for row in np.eye(len(YAWS))])
+
+
+def mirrored(errors: FloatArray) -> FloatArray:
+    """(478, 2, ...) errors as they would be in the mirror image of the photo."""
+    swapped = errors[opposite_landmarks()]
+    swapped[:, 0] *= -1
+    return swapped
+
+
+@cache
+def landmark_noise() -> LandmarkNoise:
+    with np.load(ASSETS / "landmark_noise.npz") as archive:
+        return LandmarkNoise(**archive)
