@@ -1,1 +1,50 @@
-"""Photos to a textured, animatable head."""
+"""Photos of a person -> a textured 3D head with ARKit shape keys.
+
+head = lifemask.reconstruct("me.jpg")
+head.save("me.glb")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from lifemask.errors import LifemaskError, ModelError, NoFaceError, OutputError, PhotoError
+
+if TYPE_CHECKING:
+    from lifemask.avatar.head import Head, View
+    from lifemask.fitting.camera import Camera
+    from lifemask.model.storage import load_model
+    from lifemask.pipeline import reconstruct
+
+__all__ = [
+    "Camera",
+    "Head",
+    "LifemaskError",
+    "ModelError",
+    "NoFaceError",
+    "OutputError",
+    "PhotoError",
+    "View",
+    "load_model",
+    "reconstruct",
+]
+
+# Loaded on first use, so that Blender and `--help` do not wait for OpenCV and onnxruntime.
+_HOMES = {
+    "Camera": "fitting.camera",
+    "Head": "avatar.head",
+    "View": "avatar.head",
+    "load_model": "model.storage",
+    "reconstruct": "pipeline",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'lifemask' has no attribute {name!r}")
+    try:
+        return getattr(import_module(f"lifemask.{_HOMES[name]}"), name)
+    except ImportError as error:
+        raise LifemaskError(
+            f"A library that Lifemask needs would not load ({error}). Install Lifemask again; on Windows, also "
+            "install the current Microsoft Visual C++ Redistributable."
+        ) from error

@@ -11,13 +11,14 @@ from lifemask.fitting.landmark_term import level_axes
 from lifemask.geometry.surface import SurfacePoints
 from lifemask.model.morphable import MorphableModel
 from lifemask.perception.landmark_noise import YAWS, LandmarkNoise, mirrored, yaw_shares
-from lifemask.perception.landmarks import MESH_POINTS, opposite_landmarks
+from lifemask.perception.landmark_sets import MESH_POINTS
+from lifemask.perception.landmarks import opposite_landmarks
 
 PLACEMENT_YAW = 35  # beyond this the points slide too much to say where they belong
 LOST = 0.015  # metres of mean error at which the network has lost the face
-FACTORS = 64
+FACTORS = 48
 YAW_WINDOW = 14  # degrees
-OWN_ERROR_GAIN = 3.0  # what the factors leave is still correlated, so it counts for less than it seems
+OWN_ERROR_FLOOR = 0.001  # metres; real faces and our keys differ from the renders in ways that these cannot show
 
 
 def vertex_twins(model: MorphableModel) -> IntArray:
@@ -74,4 +75,4 @@ def _factorize(rows: FloatArray, weights: FloatArray) -> tuple[FloatArray, Float
     covariance = rows.T * weights @ rows / weights.sum()
     variances, directions = np.linalg.eigh(covariance)
     factors = directions[:, -FACTORS:] * np.sqrt(variances[-FACTORS:])
-    return OWN_ERROR_GAIN * np.sqrt(np.diag(covariance) - np.sum(factors**2, axis=1)), factors
+    return np.sqrt(np.diag(covariance) - np.sum(factors**2, axis=1) + OWN_ERROR_FLOOR**2), factors

@@ -66,6 +66,7 @@ def load_samples(folder: Path, model: MorphableModel, projection: FaceKitProject
         identity = label["identity"]
         if len(identity) != model.identity.shape[2]:
             identity, placement = projection(identity)
+            expression = expression * ["eyeLook" not in name for name in model.expression_names]  # its eyeballs stay still
             rotation, origin = camera.rotation @ placement.rotation, camera.view(placement.translation)
             camera = Camera(rotation, origin / placement.scale, camera.focal_length, camera.principal_point, camera.image_size)
         yield Sample(path, landmarks, identity, expression, camera)

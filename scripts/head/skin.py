@@ -15,6 +15,7 @@ MIRROR = np.array([-1.0, 1, 1])
 # Vertices of the base mesh.
 NOSE_TIP, THROAT, PALATE, LEFT_SOCKET, NECK_BASE, NAPE = 297, 710, 622, 8011, 815, 858
 MIDLINE_LANDMARKS = {30: NOSE_TIP, 33: 317, 51: 455, 62: 474, 66: 493, 57: 496}
+MARGIN_RINGS = {"mouth": 3, "left_socket": 2, "right_socket": 2}  # the wet edges of lips and lids
 
 
 @dataclass(frozen=True)
@@ -125,6 +126,7 @@ def skin_regions(skin: Skin, human: MakeHuman) -> dict[str, FloatArray]:
     hairline = np.interp(z, [-20, 15, 35, 62, 80, 100, 125, 160], [665, 690, 738, 738, 725, 765, 790, 795])
     jawline = np.interp(z, [55, 72, 120, 150], [670, 640, 612, 606])
     scalp = smoothstep(-8, 8, y - hairline) * (1 - ears)
+    rims = [skin.rim(island, ring) for island, rings in MARGIN_RINGS.items() for ring in range(rings)]
     above_jaw = smoothstep(-8, 4, y - jawline)
     return {
         "exterior": exterior * 1.0,
@@ -132,5 +134,6 @@ def skin_regions(skin: Skin, human: MakeHuman) -> dict[str, FloatArray]:
         "scalp": scalp * exterior,
         "face": smoothstep(62, 85, z) * above_jaw * (1 - scalp) * (1 - ears) * exterior,
         "neck": (1 - above_jaw) * (1 - scalp) * exterior,
+        "margins": np.isin(np.arange(len(y)), np.concatenate(rims)) * 1.0,
         "lips": human.mask("lips")[skin.source] * exterior,
     }

@@ -15,6 +15,12 @@ def adapt_keys(model: MorphableModel, neutral: FloatArray) -> FloatArray:
     return close_blinks(keys, model.expression_names, model.lines, neutral)
 
 
+def adapt_weights(weights: FloatArray, generic: FloatArray, adapted: FloatArray) -> FloatArray:
+    """The weights at which the adapted keys move the face as far as the model's own did."""
+    overlap, size = np.einsum("vde,vde->e", generic, adapted), np.einsum("vde,vde->e", adapted, adapted)
+    return np.clip(weights * overlap / np.maximum(size, 1e-20), 0, 1)
+
+
 def resize_keys(keys: FloatArray, topology: Topology, before: FloatArray, after: FloatArray) -> FloatArray:
     """Scales the motion of each eyeball with its own size, so that it stays round, and the rest with the head's."""
     areas = np.stack([vertex_areas(vertices, topology.triangles) for vertices in (before, after)])

@@ -25,7 +25,7 @@ SPREADS = {
     "jawForward": (0.02, 1.0),
 }
 OTHER_SPREADS = 0.12, 0.08
-SPARSITY = 1.5  # the cost of one spread of any key, on top of the Gaussian's
+SPARSITY = 0.7  # the cost of one spread of any key, on top of the Gaussian's
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from lifemask.fitting.pose import initial_pose
 from lifemask.fitting.solver import take_step
 from lifemask.fitting.terms import ModelPoints, PosedHead, Term
 from lifemask.model.morphable import MorphableModel
-from lifemask.perception.landmarks import CLASSIC_68, JAW, MESH_AND_PUPILS
+from lifemask.perception.landmark_sets import CLASSIC_68, FEATURES, JAW
 from lifemask.perception.observation import Observation
 
 STATIC_ROUNDS = 3
@@ -27,7 +27,7 @@ STEPS_PER_CONTOUR = 2
 
 def fit(model: MorphableModel, observations: Sequence[Observation], method: str) -> list[PosedHead]:
     """One identity, and an expression and a pose for each observation."""
-    chosen = CLASSIC_68 if method == "landmarks" else MESH_AND_PUPILS
+    chosen = CLASSIC_68 if method == "landmarks" else FEATURES
     points, prior = ModelPoints.of(model, model.tracked[chosen]), expression_prior(model.expression_names)
     rest = np.zeros(model.identity.shape[2]), np.zeros(model.expressions.shape[2])
     views = [PosedHead(*rest, initial_pose(model, seen)) for seen in observations]

@@ -11,7 +11,7 @@ from lifemask.geometry.surface import SurfacePoints
 @dataclass(frozen=True)
 class Raster:
     shape: tuple[int, int]  # height, width
-    pixels: IntArray  # (P,) flat index of each covered pixel
+    pixels: IntArray | slice  # (P,) flat index of each covered pixel
     points: SurfacePoints  # the surface point seen there
 
     def paint(self, values: FloatArray, background: float = 0.0) -> FloatArray:

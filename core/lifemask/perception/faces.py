@@ -1,6 +1,7 @@
 """Finds the faces in a photo: a cheap look first, and turned and closer looks only when that is not enough."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,33 +11,50 @@ from lifemask.perception.detection import Detection, detect
 from lifemask.perception.landmarks import Landmarks, locate_landmarks
 from lifemask.perception.photo import Photo
 
-TURNS = np.pi / 2 * np.array([0, 1, 3, 2])
-# Log odds from the landmark network. A sure face ends the search; a doubtful one counts only if there is no better.
-SURE, DOUBTFUL = 14.0, 2.0
+TURNS = tuple(np.pi / 2 * quarter for quarter in (0, 1, 3, 2))
+# Presence, in the landmark network's log odds. A sure face ends the search. A faint one, such as a profile, counts
+# only in the whole upright photo and when there is no better: the more windows we try, the more false ones turn up.
+SURE, LIKELY, FAINT = 14.0, 9.0, 2.0
 SURE_SCORE = 0.7
-SMALLEST_WINDOW = 400  # pixels; the detector finds faces down to about a fifteenth of its window
+SMALL_FACE = 0.1  # of its window; beside one this small there may be others that the detector has missed
+SMALLEST_WINDOW = 400  # pixels
 MAX_LEVELS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class _Face:
+    landmarks: Landmarks
+    score: float  # the detector's
+
+    @property
+    def sure(self) -> bool:
+        return self.score > SURE_SCORE and self.landmarks.presence > SURE
+
+    @property
+    def merit(self) -> float:
+        return self.score * self.landmarks.presence
 
 
 def find_faces(photo: Photo, wanted: int = 1) -> list[Landmarks]:
     """Every face found on the way to `wanted` of them, largest first."""
-    found: list[tuple[Detection, Landmarks]] = []
+    faces: list[_Face] = []
     turns = TURNS
-    for windows in _levels(photo):
+    for level, windows in enumerate(_levels(photo)):
         for turn in turns:
+            least = LIKELY if level or turn else FAINT
             for window, detector in windows:
                 for detection in detect(photo, Crop(window.centre, window.side, turn), detector):
-                    _consider(photo, detection, found)
-            if any(_is_sure(*face) for face in found):
-                turns = np.array([turn])  # the rest of the photo lies the same way
+                    faces = _with_detection(photo, faces, detection, least)
+            if any(face.sure for face in faces):
+                turns = (turn,)  # the rest of the photo lies the same way
                 break
-        sure = [marks.box.side for detection, marks in found if _is_sure(detection, marks)]
-        # Beside a face near the detector's limit there may be others that it has missed.
-        if len(found) >= wanted and max(sure or [0.0 if len(windows) > 3 or not found else np.inf]) > windows[0][0].side / 10:
+        likely = [face for face in faces if face.landmarks.presence > LIKELY]
+        if len(likely) >= wanted and max(face.landmarks.box.side for face in likely) > SMALL_FACE * windows[0][0].side:
             break
-    if any(_is_sure(*face) for face in found):
-        found = [face for face in found if face[1].presence > SURE / 2]
-    return sorted((marks for _, marks in found), key=lambda marks: -marks.box.side)
+    largest = max((face.landmarks.box.side for face in likely), default=0)
+    # A clear bystander must not displace a subject in profile.
+    kept = [face.landmarks for face in faces if face in likely or face.landmarks.box.side > 1.5 * largest]
+    return sorted(kept, key=lambda marks: -marks.box.side)
 
 
 def face_in_box(photo: Photo, box: FloatArray) -> Landmarks:
@@ -44,22 +62,19 @@ def face_in_box(photo: Photo, box: FloatArray) -> Landmarks:
     return _examine(photo, Crop.around(box.reshape(2, 2), 0))
 
 
-def _is_sure(detection: Detection, marks: Landmarks) -> bool:
-    return detection.score > SURE_SCORE and marks.presence > SURE
-
-
 def _examine(photo: Photo, box: Crop) -> Landmarks:
     return locate_landmarks(photo, locate_landmarks(photo, box).box)
 
 
-def _consider(photo: Photo, detection: Detection, found: list[tuple[Detection, Landmarks]]) -> None:
+def _with_detection(photo: Photo, faces: list[_Face], detection: Detection, least: float) -> list[_Face]:
     """Adds the face if the landmark network confirms it, keeping the better of two finds in one place."""
-    rivals = [face for face in found if _coincide(face[1].box, detection.box)]
-    if any(_is_sure(*face) for face in rivals):
-        return
-    marks = _examine(photo, detection.box)
-    if marks.presence > DOUBTFUL and all(marks.presence * detection.score > old.presence * rival.score for rival, old in rivals):
-        found[:] = [face for face in found if not any(face is rival for rival in rivals)] + [(detection, marks)]
+    if any(face.sure and _coincide(face.landmarks.box, detection.box) for face in faces):
+        return faces
+    new = _Face(_examine(photo, detection.box), detection.score)
+    rivals = [face for face in faces if _coincide(face.landmarks.box, new.landmarks.box)]
+    if new.landmarks.presence < least or any(rival.merit >= new.merit for rival in rivals):
+        return faces
+    return [face for face in faces if face not in rivals] + [new]
 
 
 def _coincide(one: Crop, other: Crop) -> bool:

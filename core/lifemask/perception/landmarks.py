@@ -7,25 +7,14 @@ from functools import cache
 import numpy as np
 
 from lifemask.arrays import FloatArray, IntArray
+from lifemask.geometry.mesh import smoothstep
 from lifemask.perception.crop import Crop
+from lifemask.perception.landmark_sets import LOWER_LIDS, MESH_POINTS, OUTER_EYE_CORNERS, UPPER_LIDS
 from lifemask.perception.networks import network
 from lifemask.perception.photo import Photo
 from lifemask.resources import ASSETS
 
-MESH_POINTS = 468  # two irises of five points follow
-OUTER_EYE_CORNERS = [33, 263]
 CROP_MARGIN = 1.5
-MESH_AND_PUPILS = np.r_[:MESH_POINTS, 468, 473]
-# The points nearest to the classic 68: jaw, brows, nose, eyes, outer and inner lips.
-JAW = np.r_[127, 234, 93, 132, 58, 172, 150, 176, 152, 400, 379, 397, 288, 361, 323, 454, 356]
-CLASSIC_68 = np.r_[
-    JAW,
-    [70, 63, 105, 66, 107, 336, 296, 334, 293, 300],
-    [168, 197, 5, 4, 98, 97, 2, 326, 327],
-    [33, 160, 158, 133, 153, 144, 362, 385, 387, 263, 373, 380],
-    [61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181],
-    [78, 82, 13, 312, 308, 317, 14, 87],
-]
 
 
 @dataclass(frozen=True)
@@ -60,7 +49,20 @@ def settle_landmarks(photo: Photo, rough: Landmarks) -> Landmarks:
     box = locate_landmarks(photo, rough.box, mirrored=True).box
     passes = [locate_landmarks(photo, box, mirrored) for mirrored in (False, True)]
     points, depths, presence = (np.mean([vars(one)[name] for one in passes], axis=0) for name in vars(rough))
-    return Landmarks(points, depths, float(presence))
+    return Landmarks(deepen_wink(points, depths), depths, float(presence))
+
+
+def deepen_wink(points: FloatArray, depths: FloatArray) -> FloatArray:
+    """Shuts an eye that is clearly narrower than the other; the network leaves a winking eye half open."""
+    lids = points[LOWER_LIDS] - points[UPPER_LIDS]
+    gaps = np.linalg.norm(lids[:, 2:5], axis=2).mean(axis=1)
+    span = np.linalg.norm(np.subtract(*points[OUTER_EYE_CORNERS]))
+    yaw = np.degrees(np.arctan2(np.ptp(depths[OUTER_EYE_CORNERS]), span))
+    # From the side the far eye always looks narrower, and two nearly shut eyes differ by noise alone.
+    wink = smoothstep(0.84, 0.66, gaps.min() / gaps.max()) * smoothstep(0.012, 0.024, np.ptp(gaps) / span)
+    closed = points.copy()
+    closed[UPPER_LIDS[gaps.argmin()]] += wink * smoothstep(38, 26, yaw) * lids[gaps.argmin()]
+    return closed
 
 
 @cache

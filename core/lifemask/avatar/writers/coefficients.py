@@ -1,0 +1,28 @@
+"""The fit as JSON: coefficients and cameras."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lifemask.avatar.head import Head
+
+FORMAT_VERSION = 1
+
+
+def describe_fit(head: Head) -> dict[str, Any]:
+    views = [
+        {
+            "expression": view.expression,
+            "camera": {name: np.asarray(value).tolist() for name, value in asdict(view.camera).items()},
+            "landmarks": view.landmarks.round(2).tolist(),
+        }
+        for view in head.views
+    ]
+    return {"lifemask_fit": FORMAT_VERSION, "model": head.model.name, "identity": head.identity.tolist(), "views": views}
+
+
+def encode(head: Head, path: Path) -> dict[Path, bytes]:
+    return {path: (json.dumps(describe_fit(head), indent=1) + "\n").encode()}

@@ -1,0 +1,35 @@
+"""Scan-to-mesh error, as the NoW benchmark defines it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lifemask.arrays import FloatArray
+from lifemask.geometry.nearest import Surface
+from lifemask.model.morphable import MorphableModel
+from lifemask.model.registration import Template, fit_to_points
+
+NOW_LANDMARKS = np.array([36, 39, 42, 45, 33, 48, 54])
+# Spreads so wide that every point counts alike, and the landmarks, which only give the start, not at all.
+PLAIN_LEAST_SQUARES = (1.0,) * 10
+IGNORED = 1e3
+
+
+@dataclass(frozen=True)
+class Scan:
+    points: FloatArray  # (P, 3) metres
+    landmarks: FloatArray  # (7, 3)
+
+
+def scan_error(scan: Scan, model: MorphableModel, vertices: FloatArray) -> FloatArray:
+    """(P,) millimetres from the scan to a head of this model, after the similarity transform that minimises them."""
+    template = Template(vertices, model.topology.triangles, model.landmarks[NOW_LANDMARKS])
+    aligned = fit_to_points(template, scan.points, scan.landmarks, None, PLAIN_LEAST_SQUARES, IGNORED).vertices
+    nearest, _ = Surface(aligned, template.triangles).nearest(scan.points)
+    return 1000 * np.linalg.norm(nearest.on(aligned) - scan.points, axis=1)
+
+
+def register_to_scan(scan: Scan, model: MorphableModel) -> FloatArray:
+    """The model's best head for this scan: the limit for any fit."""
+    template = Template(model.mean, model.exterior, model.landmarks[NOW_LANDMARKS], model.identity)
+    return fit_to_points(template, scan.points, scan.landmarks, landmark_spread=0.003).vertices

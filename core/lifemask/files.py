@@ -1,0 +1,44 @@
+"""Writes output files whole or not at all."""
+
+import os
+import secrets
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lifemask.errors import OutputError
+
+
+def check_output(path: Path, suffixes: Collection[str]) -> str:
+    """Returns the path's suffix in lower case, if such a file can go there."""
+    if path.suffix.lower() not in suffixes:
+        raise OutputError(f"Cannot write {path}: its name must end in one of {', '.join(suffixes)}.")
+    if not os.path.isdir(path.parent):  # noqa: PTH112  Path.is_dir raises for a folder that may not be entered
+        raise OutputError(f"Cannot write {path}: there is no folder {path.parent}.")
+    return path.suffix.lower()
+
+
+@contextmanager
+def _reporting(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OutputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_files(files: dict[Path, bytes]) -> None:
+    """Writes every file under a temporary name, and only then gives each its own."""
+    drafts = {path: path.with_name(f".lifemask-{secrets.token_hex(6)}") for path in files}
+    try:
+        for path, data in files.items():
+            with _reporting(path):
+                if path.exists():
+                    path.open("ab").close()  # a folder or a read-only file fails now, before anything is replaced
+                drafts[path].write_bytes(data)
+        for path, draft in drafts.items():
+            with _reporting(path):
+                draft.replace(path)
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()

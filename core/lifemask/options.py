@@ -1,0 +1,9 @@
+"""Choices that every interface offers. Importing this loads nothing heavy."""
+
+METHODS = {
+    "edges": "Every cue: landmarks, the jaw's outline and hard edges",
+    "landmarks": "The classic 68 landmarks and the prior",
+    "fast": "Landmarks alone, without looking at the outline",
+}
+DEFAULT_METHOD = "edges"
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp")
