@@ -8,6 +8,7 @@ from zipfile import ZipFile
 ROOT = Path(__file__).resolve().parent.parent
 ASSETS = ROOT / "core/lifemask/assets"
 CACHE = ROOT / ".cache/sources"
+RENDERS = ROOT / ".cache/renders"
 
 
 def open_wheel(name: str, version: str) -> ZipFile:

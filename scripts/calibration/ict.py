@@ -56,5 +56,5 @@ def register_facekit(head: Assembly, vertices: FloatArray, basis: FloatArray, ki
     anchors = SurfacePoints(np.array(list(marks.values()))[:, None], np.ones((len(marks), 1)))
     template = Template(vertices, triangulate(head.skin.quads[head.skin.islands["exterior"]]), anchors, basis)
     _, y, z = (kit.mean - kit.mean[kit.landmarks[8]]).T
-    shared = (y > -0.062 - 0.15 * z) & (np.arange(len(y)) < SKIN_VERTICES)
+    shared = (y > -0.062 - 0.36 * z) & (np.arange(len(y)) < SKIN_VERTICES)
     return register(template, kit.mean, kit.skin[shared[kit.skin].all(axis=1)], kit.mean[kit.landmarks[list(marks)]])

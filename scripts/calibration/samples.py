@@ -55,7 +55,7 @@ class FaceKitProjection:
 
 
 def load_samples(folder: Path, model: MorphableModel, projection: FaceKitProjection) -> Iterator[Sample]:
-    for path in sorted(folder.glob("*[0-9].npz")):
+    for path in sorted(folder.glob("*/*[0-9].npz")):
         landmarks = cached_landmarks(path.with_suffix(".jpg"))
         if landmarks is None:
             continue

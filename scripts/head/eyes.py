@@ -6,24 +6,26 @@ from head.makehuman import MakeHuman
 from head.piece import Mesh, Piece, Tile, capsule, into_tile, keeping_shape, rigidly
 from head.skin import Skin
 from lifemask.arrays import FloatArray
-from lifemask.geometry.mesh import unit
+from lifemask.geometry.mesh import smoothstep, unit
+from lifemask.geometry.rigid import rotation_from_vector
 from lifemask.geometry.surface import SurfacePoints
 
 RADIUS = 14.2  # larger than a real eye, to fill this mesh's socket
 SIDES = 32
+DIVERGENCE = 4  # degrees; pupils sit a little outside the middle of the sockets, or the head squints
 PUPIL, IRIS, WHITE = (0.02, 0.02, 0.02), np.array([0.36, 0.25, 0.17]), np.array([0.9, 0.87, 0.84])
 # Degrees from the line of sight, colour, and how much of it is iris.
 RINGS = (
     (0, PUPIL, 0),
-    (7.5, PUPIL, 0),
-    (9, IRIS * 0.9, 1),
-    (15, IRIS * 1.15, 1),
-    (21.5, IRIS * 0.95, 1),
-    (24, IRIS * 0.55, 1),
-    (26.5, WHITE * 0.92, 0),
-    (38, WHITE, 0),
-    (54, (0.88, 0.79, 0.76), 0),
-    (75, (0.8, 0.58, 0.55), 0),
+    (6.5, PUPIL, 0),
+    (8.5, IRIS * 0.9, 1),
+    (14, IRIS * 1.15, 1),
+    (19.5, IRIS * 0.95, 1),
+    (22, IRIS * 0.6, 1),
+    (24.5, WHITE * 0.9, 0),
+    (33, WHITE, 0),
+    (50, (0.8, 0.7, 0.67), 0),
+    (75, (0.72, 0.52, 0.5), 0),
     (105, (0.7, 0.45, 0.43), 0),
     (140, (0.7, 0.45, 0.43), 0),
     (180, (0.7, 0.45, 0.43), 0),
@@ -37,10 +39,14 @@ def eyeball(human: MakeHuman, skin: Skin, side: str, tile: Tile) -> Piece:
     degrees, colours, iris = (np.array(column, float) for column in zip(*RINGS, strict=True))
     polar, around = np.radians(degrees)[:, None], np.linspace(0, 2 * np.pi, SIDES, endpoint=False)
     directions = np.broadcast_arrays(np.sin(polar) * np.cos(around), np.sin(polar) * np.sin(around), np.cos(polar))
-    rings = human.vertices[helper].mean(axis=0) + RADIUS * np.stack(directions, axis=-1)
+    centre = human.vertices[helper].mean(axis=0)
+    sight = np.stack(directions, axis=-1) @ rotation_from_vector(np.radians([-1, np.sign(centre[0]) * DIVERGENCE, 0])).T
+    rings = centre + RADIUS * sight
+    # Without the upper lid's shadow an eye stares.
+    shadow = 1 - 0.45 * smoothstep(0.05, 0.4, sight[..., 1])
     fibres = 1 + 0.13 * iris[:, None] * np.sin(around * 13 + 2 * np.sin(around * 5) + degrees[:, None] / 9)
-    mesh = capsule(rings, colours[:, None] * fibres[..., None], tile, np.arctan(degrees / 45))
-    front = np.degrees(np.arccos(np.clip((mesh.vertices[:, 2] - rings[:, :, 2].max()) / RADIUS + 1, -1, 1)))
+    mesh = capsule(rings, colours[:, None] * (fibres * shadow)[..., None], tile, np.arctan(degrees / 45))
+    front = np.degrees(np.arccos(np.clip(unit(mesh.vertices - centre) @ sight[0, 0], -1, 1)))
     lids = np.concatenate([skin.rim(f"{side}_socket", ring) for ring in range(3)])
     return Piece(
         "eyes",

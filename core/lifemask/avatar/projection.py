@@ -9,12 +9,16 @@ from lifemask.arrays import BoolArray, ByteArray, FloatArray
 from lifemask.avatar.atlas import atlas
 from lifemask.fitting.camera import Camera
 from lifemask.fitting.depth import DepthMap
+from lifemask.fitting.landmark_term import expected_places
 from lifemask.geometry.mesh import dot, smoothstep, unit, vertex_normals
 from lifemask.model.morphable import MorphableModel
+from lifemask.perception import landmark_sets
 from lifemask.perception.observation import Observation
 
 COARSE = 512  # weights and fills are smooth, so they are worked out at this size and enlarged
 DEPTH_TOLERANCE = 0.003  # metres
+WARP_WIDTH = 0.009  # metres over which a landmark drags the photo along
+WARP_SLACK = 0.15
 
 
 @dataclass(frozen=True)
@@ -30,11 +34,12 @@ def project_photo(model: MorphableModel, posed: FloatArray, camera: Camera, seen
     facing = dot(vertex_normals(posed, model.topology.triangles), unit(camera.position - posed))
     is_eye = np.isin(np.arange(len(posed)), model.topology.parts["eyes"])
     usable = regions["exterior"] * (1 - regions["margins"])
-    values = np.column_stack([camera.project(posed), camera.depths(posed), facing, usable, regions["face"], is_eye])
-    texels = atlas(model.topology, COARSE).paint(values)
+    values = np.column_stack([_aligned_pixels(model, posed, camera, seen), camera.depths(posed), facing, usable, regions["face"], is_eye])
+    coarse = atlas(model.topology, COARSE)
+    texels = coarse.paint(values)
     pixels, (depths, directness, usable, face, eyes) = texels[..., :2].copy(), np.moveaxis(texels[..., 2:], 2, 0)
 
-    hidden_by = depths - DepthMap.render(posed, model.exterior, camera, 384).at(pixels)
+    hidden_by = depths - DepthMap.render(posed, model.exterior, camera, 384).at(coarse.paint(camera.project(posed)))
     margin = np.minimum(pixels, np.array(photo.size, np.float32) - pixels)
     scale = camera.pixels_per_metre(model.face_centre)
     in_frame = smoothstep(0, 0.004 * scale, np.minimum(margin[..., 0], margin[..., 1]))
@@ -53,3 +58,22 @@ def project_photo(model: MorphableModel, posed: FloatArray, camera: Camera, seen
     colours = cv2.remap(window, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     eyes_seen = (eyes > 0.5) & (hidden_by < 0) & (directness > 0.4) & (in_frame > 0)
     return Projection(colours, trust.astype(np.float32), directness, eyes_seen)
+
+
+def _aligned_pixels(model: MorphableModel, posed: FloatArray, camera: Camera, seen: Observation) -> FloatArray:
+    """Where each vertex takes its colour from.
+
+    The fit may miss lids and lips by a millimetre, which is enough to paint teeth on a lip. So the projection is
+    warped smoothly until those landmarks meet.
+    """
+    chosen = landmark_sets.LIDS_AND_LIPS
+    anchors = model.tracked[chosen].on(posed)
+    misses = expected_places(seen.landmarks.points, camera, model.face_centre)[chosen] - camera.project(anchors)
+
+    def closeness(points: FloatArray) -> FloatArray:
+        squared = dot(points, points)[:, None] + dot(anchors, anchors) - 2 * points @ anchors.T
+        return np.exp(-squared / (2 * WARP_WIDTH**2))
+
+    pulls = np.linalg.solve(closeness(anchors) + WARP_SLACK * np.eye(len(anchors)), misses)
+    # Towards the profile the landmarks are worse than the fit.
+    return camera.project(posed) + smoothstep(60, 35, np.abs(camera.angles(model.face_centre)[0])) * closeness(posed) @ pulls

@@ -22,19 +22,25 @@ class LandmarkTerm:
     @classmethod
     def build(cls, points: ModelPoints, observed: FloatArray, chosen: IntArray, pose: Pose) -> "LandmarkTerm":
         """`points` are the `chosen` ones of the (478, 2) observed landmarks."""
-        error, level = landmark_noise().at(*pose.camera.angles(pose.pivot)), level_axes(pose.camera)
-        spreads = error.spreads[chosen, :, None]
-        factors = (error.factors[chosen] / spreads.astype(np.float32)).reshape(2 * len(chosen), -1)
+        spreads, factors = landmark_noise().scatter_at(pose.camera.angles(pose.pivot)[0])
+        spreads = spreads[chosen, :, None]
+        factors = (factors[chosen] / spreads.astype(np.float32)).reshape(2 * len(chosen), -1)
         # The inverse square root of I + F F' is I - F V diag((1 - (1 + s)^-1/2) / s) V' F', where F' F = V s V'.
         strengths, directions = np.linalg.eigh((factors.T @ factors).astype(float))
         root = np.sqrt(1 + np.maximum(strengths, 0))
         shared = factors @ (directions / np.sqrt(root * (root + 1))).astype(np.float32)
-        targets = observed[chosen] - pose.scale * error.offsets[chosen] @ level
-        return cls(points, targets, level / (pose.scale * spreads), shared)
+        targets = expected_places(observed, pose.camera, pose.pivot)[chosen]
+        return cls(points, targets, level_axes(pose.camera) / (pose.scale * spreads), shared)
 
     def linearize(self, view: PosedHead) -> Residuals:
         misses = view.misses(self.points, self.targets, self.gauges)
         return Residuals(*(rows - self.shared @ (self.shared.T @ rows) for rows in (misses.values, misses.jacobian)))
+
+
+def expected_places(observed: FloatArray, camera: Camera, face: FloatArray) -> FloatArray:
+    """The (478, 2) landmarks less the way they slide when the `face` point is seen from this camera."""
+    offsets = landmark_noise().offsets_at(*camera.angles(face))
+    return observed - camera.pixels_per_metre(face) * offsets @ level_axes(camera)
 
 
 def level_axes(camera: Camera) -> FloatArray:

@@ -19,27 +19,23 @@ PITCH_LIMIT = 25.0
 
 
 @dataclass(frozen=True)
-class LandmarkError:
-    offsets: FloatArray  # (478, 2) observed less true, on average
-    spreads: FloatArray  # (478, 2) of each point's own part
-    factors: FloatArray  # (478, 2, F) ways of erring together, one standard deviation each
-
-
-@dataclass(frozen=True)
 class LandmarkNoise:
-    offsets: FloatArray  # (yaws, 478, 2)
-    pitch_slopes: FloatArray  # (yaws, 478, 2) per degree
-    spreads: FloatArray  # (yaws, 478, 2)
-    factors: FloatArray  # (yaws, 478, 2, F)
+    offsets: FloatArray  # (yaws, 478, 2) observed less true, on average
+    pitch_slopes: FloatArray  # (yaws, 478, 2) their change per degree
+    spreads: FloatArray  # (yaws, 478, 2) of each point's own error
+    factors: FloatArray  # (yaws, 478, 2, F) ways of erring together, one standard deviation each
 
-    def at(self, yaw: float, pitch: float) -> LandmarkError:
+    def offsets_at(self, yaw: float, pitch: float) -> FloatArray:
+        pitched = self.offsets + self.pitch_slopes * np.clip(pitch, -PITCH_LIMIT, PITCH_LIMIT)
+        offsets = np.tensordot(yaw_shares(abs(yaw)), pitched, 1)
+        return mirrored(offsets) if yaw < 0 else offsets
+
+    def scatter_at(self, yaw: float) -> tuple[FloatArray, FloatArray]:
+        """Spreads and factors whose covariance lies between those of the two nearest yaws."""
         shares = yaw_shares(abs(yaw))
-        offsets = np.tensordot(shares, self.offsets + self.pitch_slopes * np.clip(pitch, -PITCH_LIMIT, PITCH_LIMIT), 1)
         spreads = np.sqrt(np.tensordot(shares, self.spreads**2, 1))
         factors = np.dstack([self.factors[knot] * np.float32(shares[knot] ** 0.5) for knot in np.flatnonzero(shares)])
-        if yaw < 0:
-            return LandmarkError(mirrored(offsets), spreads[opposite_landmarks()], mirrored(factors))
-        return LandmarkError(offsets, spreads, factors)
+        return (spreads[opposite_landmarks()], mirrored(factors)) if yaw < 0 else (spreads, factors)
 
 
 def yaw_shares(yaw: float) -> FloatArray:

@@ -16,9 +16,9 @@ INNER_LIPS = np.array([78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 31
 JAW = np.array([127, 234, 93, 132, 58, 172, 136, 150, 149, 176, 148, 152, 377, 400, 378, 379, 365, 397, 288, 361, 323, 454, 356])
 FOREHEAD = np.array([162, 21, 54, 103, 67, 109, 10, 338, 297, 332, 284, 251, 389])
 
+LIDS_AND_LIPS = np.concatenate([OUTER_EYE_CORNERS, INNER_EYE_CORNERS, UPPER_LIDS, LOWER_LIDS, INNER_LIPS], axis=None)
 # The points that mark something visible. The lattice between them is only interpolated, and adds no accuracy.
-_EYES = PUPILS, OUTER_EYE_CORNERS, INNER_EYE_CORNERS, UPPER_LIDS, LOWER_LIDS
-FEATURES = np.concatenate([*_EYES, BROWS, NOSE_RIDGE, NOSE_WINGS, OUTER_LIPS, INNER_LIPS, JAW, FOREHEAD], axis=None)
+FEATURES = np.concatenate([LIDS_AND_LIPS, PUPILS, BROWS, NOSE_RIDGE, NOSE_WINGS, OUTER_LIPS, JAW, FOREHEAD], axis=None)
 
 # The points nearest to the classic 68: jaw, brows, nose, eyes, outer and inner lips.
 CLASSIC_68 = np.r_[
