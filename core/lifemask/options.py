@@ -1,4 +1,4 @@
-"""Choices that every interface offers. Importing this loads nothing heavy."""
+"""Choices and names that every interface shares. Importing this loads nothing heavy."""
 
 METHODS = {
     "edges": "Every cue: landmarks, the jaw's outline and hard edges",
@@ -7,3 +7,7 @@ METHODS = {
 }
 DEFAULT_METHOD = "edges"
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp")
+HEAD_SUFFIXES = (".glb", ".obj", ".ply", ".json")
+OVERLAY_SUFFIXES = (".png", ".jpg", ".jpeg")
+BENCHMARKS = ("cg-heads",)
+FIT_FORMAT_VERSION = 1  # of the .json output, which .blend files hold too

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ def reconstruct(
     `face` chooses among several faces, largest first. `box` is a rough (left, top, right, bottom) around the face,
     and skips detection. `progress` is told the share done and the step that begins.
     """
-    sources = list(photos) if isinstance(photos, list | tuple) else [photos]
+    sources: list[Any] = list(photos) if isinstance(photos, list | tuple) else [photos]
     _check_options(len(sources), method, model, face, box)
     observations, warnings, misses = [], [], []
     for index, source in enumerate(sources):

@@ -15,13 +15,17 @@ PICTURES = 200
 MAX_YAW = 60
 CROP_EXCESS = 0.146
 LOST = 0.06  # of the face's size, at the nose and eyes
-TWINS = np.r_[16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1]
+TWINS = np.r_[
+    16:-1:-1, 26:16:-1, 27:31, 35:30:-1, 45:41:-1, 47, 46, 39:35:-1, 41, 40, 54:47:-1, 59:54:-1, 64:59:-1, 67:64:-1
+]
 
 
 def place_benchmark_points(model: MorphableModel, folder: Path) -> SurfacePoints:
     labels = np.load(folder / "labels.npz")
     observed, projected = [], []
-    for name, truth, yaw, crop in zip(*(labels[key][:PICTURES] for key in ("names", "landmarks", "yaw", "crop")), strict=True):
+    for name, truth, yaw, crop in zip(
+        *(labels[key][:PICTURES] for key in ("names", "landmarks", "yaw", "crop")), strict=True
+    ):
         if abs(yaw) > MAX_YAW:
             continue
         side = crop[2] - crop[0]

@@ -1,8 +1,8 @@
 """ICT-FaceKit, the scan-based model that calibration measures against."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
-import json
 
 import numpy as np
 

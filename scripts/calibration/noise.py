@@ -35,7 +35,9 @@ def place_tracked(model: MorphableModel, samples: list[Sample]) -> SurfacePoints
     samples = [one for one in samples if abs(one.camera.angles(model.face_centre)[0]) < PLACEMENT_YAW]
     observed, projected = with_mirror_images(
         np.array([levelled(model, one, one.landmarks.points) for one in samples]),
-        np.array([levelled(model, one, one.camera.project(model.shape(one.identity, one.expression))) for one in samples]),
+        np.array(
+            [levelled(model, one, one.camera.project(model.shape(one.identity, one.expression))) for one in samples]
+        ),
         opposite_landmarks(),
         vertex_twins(model),
     )
@@ -63,9 +65,13 @@ def measure_noise(model: MorphableModel, samples: list[Sample]) -> LandmarkNoise
     for facing_forward in (offsets[0], slopes[0]):
         facing_forward[:] = (facing_forward + mirrored(facing_forward)) / 2
     expected = (design @ trend).reshape(len(rows), -1, 2)
-    rows = rows - np.array([one if yaw >= 0 else mirrored(one) for one, yaw in zip(expected, yaws, strict=True)]).reshape(rows.shape)
+    rows = rows - np.array(
+        [one if yaw >= 0 else mirrored(one) for one, yaw in zip(expected, yaws, strict=True)]
+    ).reshape(rows.shape)
 
-    spreads, factors = zip(*(_factorize(rows, np.exp(-0.5 * ((yaws - yaw) / YAW_WINDOW) ** 2)) for yaw in YAWS), strict=True)
+    spreads, factors = zip(
+        *(_factorize(rows, np.exp(-0.5 * ((yaws - yaw) / YAW_WINDOW) ** 2)) for yaw in YAWS), strict=True
+    )
     arrays = offsets, slopes / 10, np.reshape(spreads, offsets.shape), np.reshape(factors, (*offsets.shape, FACTORS))
     return LandmarkNoise(*(array.astype(np.float32) for array in arrays))
 

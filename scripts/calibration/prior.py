@@ -16,7 +16,9 @@ FLOOR = 0.25
 
 def measure_prior(head: Assembly, kit: FaceKit) -> dict[str, list[float]]:
     atoms = collect_atoms(head)
-    pairing = register_facekit(head, head.skin.vertices / 1000, (atoms.offsets * atoms.spreads / 1000).astype(np.float32), kit)
+    pairing = register_facekit(
+        head, head.skin.vertices / 1000, (atoms.offsets * atoms.spreads / 1000).astype(np.float32), kit
+    )
     back = pairing.registration.placement.rotation
     mean = 1000 * pairing.on_target.on(kit.mean) @ back
     modes = 1000 * back.T @ pairing.on_target.on(kit.identity.transpose(1, 2, 0))

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 
 import numpy as np
@@ -55,20 +55,18 @@ class FaceKitProjection:
 
 
 def load_samples(folder: Path, model: MorphableModel, projection: FaceKitProjection) -> Iterator[Sample]:
-    for path in sorted(folder.glob("*/*[0-9].npz")):
+    for path in sorted(folder.glob("*[0-9].npz")):
         landmarks = cached_landmarks(path.with_suffix(".jpg"))
         if landmarks is None:
             continue
         label = np.load(path)
         camera = Camera(*(label[field.name] for field in fields(Camera)))
         weights = json.loads(str(label["expression"]))
-        expression = np.array([weights.get(name, 0) for name in model.expression_names])
-        identity = label["identity"]
-        if len(identity) != model.identity.shape[2]:
-            identity, placement = projection(identity)
-            expression = expression * ["eyeLook" not in name for name in model.expression_names]  # its eyeballs stay still
-            rotation, origin = camera.rotation @ placement.rotation, camera.view(placement.translation)
-            camera = Camera(rotation, origin / placement.scale, camera.focal_length, camera.principal_point, camera.image_size)
+        expression = np.array([weights.get(name, 0) for name in model.expression_names], float)
+        expression *= ["eyeLook" not in name for name in model.expression_names]  # FaceKit's eyeballs stay still
+        identity, placement = projection(label["identity"])
+        rotation, origin = camera.rotation @ placement.rotation, camera.view(placement.translation)
+        camera = replace(camera, rotation=rotation, translation=origin / placement.scale)
         yield Sample(path, landmarks, identity, expression, camera)
 
 

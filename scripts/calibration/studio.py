@@ -6,10 +6,8 @@ import bpy
 import numpy as np
 
 from lifemask.arrays import FloatArray, IntArray
+from lifemask.blender.convert import UP_IS_Z, camera_matrix
 from lifemask.fitting.camera import Camera
-from lifemask.geometry.rigid import rotation_from_vector
-
-UP_IS_Z = rotation_from_vector(np.array([np.pi / 2, 0, 0]))
 
 
 class Studio:
@@ -29,7 +27,9 @@ class Studio:
         self._material.use_nodes = True
         nodes = self._material.node_tree.nodes
         self._shader = nodes["Principled BSDF"]
-        self._paint, self._texture = nodes.new("ShaderNodeVertexColor"), nodes.new("ShaderNodeTexImage")
+        paint = nodes.new("ShaderNodeVertexColor")
+        paint.layer_name = "Paint"
+        self._material.node_tree.links.new(paint.outputs[0], self._shader.inputs["Base Color"])
 
         scene.world = bpy.data.worlds.new("World")
         scene.world.use_nodes = True
@@ -43,17 +43,15 @@ class Studio:
         self._skies = [bpy.data.images.load(str(path)) for path in sorted(folder.glob("*.exr"))]
         self._brightness = [np.array(sky.pixels).reshape(-1, 4)[:, :3].mean() for sky in self._skies]
 
-    def show_painted(self, vertices: FloatArray, triangles: IntArray, colours: FloatArray) -> None:
+    def show(self, vertices: FloatArray, triangles: IntArray, colours: FloatArray) -> None:
         """A head with linear (V, 3) vertex colours."""
-        layer = self._build(vertices, triangles, self._paint).color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
+        old, mesh = self._head.data, bpy.data.meshes.new("Head")
+        mesh.from_pydata((vertices @ UP_IS_Z.T).tolist(), [], triangles.tolist(), shade_flat=False)
+        mesh.materials.append(self._material)
+        layer = mesh.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
         layer.data.foreach_set("color", np.pad(colours, ((0, 0), (0, 1)), constant_values=1).ravel())
-        self._paint.layer_name = layer.name
-
-    def show_textured(self, vertices: FloatArray, triangles: IntArray, uvs: FloatArray, texture: Path) -> None:
-        self._build(vertices, triangles, self._texture).uv_layers.new().data.foreach_set("uv", uvs.ravel())
-        if self._texture.image:
-            bpy.data.images.remove(self._texture.image)
-        self._texture.image = bpy.data.images.load(str(texture))
+        self._head.data = mesh
+        bpy.data.meshes.remove(old)
 
     def light_at_random(self, rng: np.random.Generator) -> None:
         sky = rng.integers(len(self._skies))
@@ -65,20 +63,9 @@ class Studio:
     def shoot(self, camera: Camera, path: Path) -> None:
         """`camera` must be square and centred."""
         scene = self._scene
-        pose = np.eye(4)
-        pose[:3] = UP_IS_Z @ np.column_stack([camera.rotation.T, camera.position])
-        scene.camera.matrix_world = pose.T.tolist()
+        scene.camera.matrix_world = camera_matrix(camera).T.tolist()
         scene.camera.data.lens = camera.focal_length / camera.image_size[0] * scene.camera.data.sensor_width
         scene.camera.data.clip_start = 0.01
         scene.render.resolution_x, scene.render.resolution_y = camera.image_size
         scene.render.filepath = str(path)
         bpy.ops.render.render(write_still=True)
-
-    def _build(self, vertices: FloatArray, triangles: IntArray, colour: bpy.types.Node) -> bpy.types.Mesh:
-        old, mesh = self._head.data, bpy.data.meshes.new("Head")
-        mesh.from_pydata((vertices @ UP_IS_Z.T).tolist(), [], triangles.tolist(), shade_flat=False)
-        mesh.materials.append(self._material)
-        self._material.node_tree.links.new(colour.outputs[0], self._shader.inputs["Base Color"])
-        self._head.data = mesh
-        bpy.data.meshes.remove(old)
-        return mesh

@@ -37,7 +37,9 @@ class Assembly:
     def expressions(self) -> tuple[tuple[str, ...], FloatArray]:
         units = self.human.face_units()
         offsets = np.stack(list(units.values()), axis=2)
-        return tuple(units), np.vstack([offsets[self.skin.source], *(piece.expression(offsets) for piece in self.pieces)])
+        return tuple(units), np.vstack(
+            [offsets[self.skin.source], *(piece.expression(offsets) for piece in self.pieces)]
+        )
 
 
 def assemble() -> Assembly:

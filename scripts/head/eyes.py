@@ -78,7 +78,11 @@ def lashes(skin: Skin, side: str, upper: bool, tile: Tile) -> Piece:
         spine.append(spine[-1] + heading * lengths[:, None] / 2)
     across = unit(np.column_stack([np.ones(count), np.zeros(count), -splay])) * LASH_WIDTH / (2 if upper else 3)
     strands = np.stack(
-        [centre + edge * taper * across for centre, taper in zip(spine, (1, 0.75, 0.15), strict=True) for edge in (-1, 1)],
+        [
+            centre + edge * taper * across
+            for centre, taper in zip(spine, (1, 0.75, 0.15), strict=True)
+            for edge in (-1, 1)
+        ],
         axis=1,
     )
     strip = np.array([[0, 1, 3, 2], [2, 3, 5, 4]])

@@ -94,7 +94,7 @@ def leading_modes(head: Assembly, scaled_atoms: FloatArray) -> FloatArray:
 
 
 def _centres(head: Assembly, width: float) -> list[int]:
-    """Vertices of the left half, `width` apart: everywhere for wide fields, and only on the features for narrow ones."""
+    """Vertices of the left half, `width` apart: everywhere for wide fields, only on the features for narrow ones."""
     vertices = head.skin.vertices
     count, (x, y, z) = len(vertices), vertices.T
     where = head.regions["exterior"][:count] > 0

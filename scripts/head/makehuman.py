@@ -16,8 +16,14 @@ from wavefront import read_obj
 TARGETS = "anny/data/mpfb2/targets"
 FACE_UNITS = "anny/data/faceunits01/targets/faceunits"
 SLIDER_FOLDERS = ("head", "neck", "mouth", "nose", "eyebrows", "cheek", "eyes", "forehead", "chin", "ears")
-OPPOSITES = (("incr", "decr"), ("up", "down"), ("out", "in"), ("forward", "backward"), ("convex", "concave"))
-OPPOSITES += (("uncompress", "compress"),)
+OPPOSITES = (
+    ("incr", "decr"),
+    ("up", "down"),
+    ("out", "in"),
+    ("forward", "backward"),
+    ("convex", "concave"),
+    ("uncompress", "compress"),
+)
 # These pose the head or break its symmetry.
 LEFT_OUT = re.compile(r"(head|neck|mouth|nose)-trans-(in|out)|(head|neck)-trans-|head-angle")
 ANCESTRIES, SEXES = ("african", "asian", "caucasian"), ("female", "male")
@@ -36,7 +42,9 @@ class MakeHuman:
 
     def mask(self, name: str) -> FloatArray:
         """One of the painted body masks, sampled at each vertex."""
-        image = np.array(Image.open(io.BytesIO(self._wheel.read(f"anny/data/mpfb2/textures/mpfb_{name}.jpg"))).convert("L"))
+        image = np.array(
+            Image.open(io.BytesIO(self._wheel.read(f"anny/data/mpfb2/textures/mpfb_{name}.jpg"))).convert("L")
+        )
         u, v = (self.uvs[self.body_uv_quads.ravel()] * (len(image) - 1)).astype(int).T
         values = np.zeros(len(self.vertices))
         values[self.quads["body"].ravel()] = image[::-1][v, u] / 255
@@ -60,7 +68,9 @@ class MakeHuman:
     def populations(self) -> dict[str, FloatArray]:
         """Ancestry, sex, age and weight, as differences from the average young adult."""
 
-        def average(ancestries: tuple[str, ...] = ANCESTRIES, sexes: tuple[str, ...] = SEXES, age: str = "young") -> FloatArray:
+        def average(
+            ancestries: tuple[str, ...] = ANCESTRIES, sexes: tuple[str, ...] = SEXES, age: str = "young"
+        ) -> FloatArray:
             return np.mean([self._macro(f"{one}-{sex}-{age}") for one in ancestries for sex in sexes], axis=0)
 
         adult = average()

@@ -13,7 +13,7 @@ from lifemask.geometry.surface import SurfacePoints
 from lifemask.model.morphable import MorphableModel
 
 FIGURES = Path(__file__).parent / "figures"
-LIP_SEAL = 0.8  # the lips bulge, so they touch before their margins do
+LIP_SEAL = 1.1  # a little more than closes the gap, so that no tooth glints through
 
 
 def read_figures(name: str) -> dict[str, list[float]]:

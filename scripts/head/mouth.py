@@ -56,7 +56,9 @@ def jaw(human: MakeHuman, skin: Skin, upper: bool, tile: Tile) -> Piece:
             profile += [(1.15, 0.7, 0.85, 0.85), (1.2, 0, 0, 0.85)]
             rings = np.array(
                 [
-                    centre + level * tall * (rise - lean * out) + (boxy[0] * a * wide * along + boxy[1] * b * thick * out) / 2
+                    centre
+                    + level * tall * (rise - lean * out)
+                    + (boxy[0] * a * wide * along + boxy[1] * b * thick * out) / 2
                     for level, a, b, _ in profile
                 ]
             )
@@ -69,7 +71,7 @@ def jaw(human: MakeHuman, skin: Skin, upper: bool, tile: Tile) -> Piece:
     sections = []
     for station in stations:
         centre, _, out = frame(station)
-        _, thick, tall, *_ = (np.interp(abs(station), ends, column) for column in np.array(teeth).T)
+        _, thick, tall, *_ = (float(np.interp(abs(station), ends, column)) for column in np.array(teeth).T)
         height_up = 0.86 * tall + 3.2 + 3.2 * boxy[0]
         sections.append(centre + height_up * (rise - lean * out) + boxy[1] * (thick / 2 + 0.5) * out)
     gum = np.array(sections)
@@ -98,7 +100,9 @@ def tongue(human: MakeHuman, skin: Skin, tile: Tile) -> Piece:
     ).T[..., None]
     around = np.linspace(0, 2 * np.pi, 16, endpoint=False)
     groove = np.exp(-((around - np.pi / 2) ** 2) / 0.08)
-    rings = np.stack(np.broadcast_arrays(wide * np.cos(around), y + tall * (np.sin(around) - 0.15 * groove), z), axis=-1)
+    rings = np.stack(
+        np.broadcast_arrays(wide * np.cos(around), y + tall * (np.sin(around) - 0.15 * groove), z), axis=-1
+    )
     mesh = capsule(rings, TONGUE * (1 - 0.12 * groove[:, None]) * _dimming(rings), tile)
     moves = softly(mesh.vertices, human.vertices, human.group("helper-tongue"), 12)
     return Piece("tongue", mesh, _with_mouth(mesh, skin, upper=False), moves)

@@ -53,7 +53,9 @@ class Skin:
 def cut_skin(human: MakeHuman) -> Skin:
     body = human.quads["body"]
     pairs = half_edges(human.body_uv_quads)
-    labels = connected_components(coo_matrix((np.ones(len(pairs)), pairs.T)), directed=False)[1][human.body_uv_quads[:, 0]]
+    labels = connected_components(coo_matrix((np.ones(len(pairs)), pairs.T)), directed=False)[1][
+        human.body_uv_quads[:, 0]
+    ]
     opposite = cKDTree(human.vertices[: body.max() + 1]).query(human.vertices[: body.max() + 1] * MIRROR)[1]
     seeds = {"exterior": NOSE_TIP, "mouth": PALATE, "left_socket": LEFT_SOCKET, "right_socket": opposite[LEFT_SOCKET]}
     islands = {name: labels == labels[(body == vertex).any(axis=1).argmax()] for name, vertex in seeds.items()}

@@ -52,7 +52,9 @@ class Translation:
                 options = _options(operator, tflite.Conv2DOptions if dense else tflite.DepthwiseConv2DOptions)
                 kernel = inputs[1].transpose(CHANNELS_FIRST if dense else [3, 0, 1, 2])
                 group = 1 if dense else shape[3]
-                return _activate(graph, add("Conv", inputs[0], kernel, inputs[2], group=group, **_window(options)), options)
+                return _activate(
+                    graph, add("Conv", inputs[0], kernel, inputs[2], group=group, **_window(options)), options
+                )
             case "MAX_POOL_2D" | "AVERAGE_POOL_2D":
                 if shape[1:3] == [1, 1] and kind == "AVERAGE_POOL_2D":
                     return add("GlobalAveragePool", inputs[0])

@@ -17,7 +17,7 @@ def atlas(topology: Topology, size: int) -> Raster:
     originals, uvs, quads = topology.unwelded
     inside = rasterize(np.column_stack([uvs[:, 0], 1 - uvs[:, 1]]) * size, triangulate(quads), (size, size))
     row_of = np.full(size * size, -1, np.int32)
-    row_of[inside.pixels] = np.arange(len(inside.pixels))
+    row_of[inside.pixels] = np.arange(len(inside.points))
     empty = (row_of < 0).reshape(size, size).astype(np.uint8)
     _, labels = cv2.distanceTransformWithLabels(empty, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
     rows = row_of[row_of >= 0][labels.ravel() - 1]

@@ -75,7 +75,10 @@ class Head:
         """(H, W, 3) sRGB, baked when first asked for."""
         return bake_texture(
             self.model,
-            (project_photo(self.model, view.vertices, view.camera, view.observation, TEXTURE_SIZE) for view in self.views),
+            (
+                project_photo(self.model, view.vertices, view.camera, view.observation, TEXTURE_SIZE)
+                for view in self.views
+            ),
         )
 
     def save(self, path: str | os.PathLike[str]) -> None:

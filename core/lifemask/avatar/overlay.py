@@ -7,6 +7,7 @@ from lifemask.arrays import ByteArray
 from lifemask.avatar.head import Head, View
 from lifemask.fitting.depth import DepthMap
 from lifemask.geometry.mesh import edges
+from lifemask.perception.photo import shrunk
 
 LONGEST_SIDE = 2048
 WIRE, LANDMARK = (235, 245, 255), (60, 255, 90)
@@ -16,14 +17,14 @@ FRACTION_BITS = 4
 def draw_overlay(head: Head) -> ByteArray:
     """The photos side by side, each with the visible mesh and the 68 landmarks."""
     pictures = [_draw_view(head, view) for view in head.views]
-    height = min(len(picture) for picture in pictures)
-    return np.hstack([_resized(picture, height / len(picture)) for picture in pictures])
+    height = max(len(picture) for picture in pictures)
+    return np.hstack([np.pad(picture, ((0, height - len(picture)), (0, 0), (0, 0))) for picture in pictures])
 
 
 def _draw_view(head: Head, view: View) -> ByteArray:
     photo, camera = view.observation.photo, view.camera
     zoom = min(1, LONGEST_SIDE / max(photo.size))
-    picture = _resized(photo.pixels, zoom)
+    picture = shrunk(photo.pixels, LONGEST_SIDE)
     pixels = camera.project(view.vertices)
     nearest = DepthMap.render(view.vertices, head.model.exterior, camera, 512).at(pixels)
     visible = (camera.depths(view.vertices) < nearest + 0.004) & (head.model.regions["exterior"] > 0)
@@ -37,8 +38,3 @@ def _draw_view(head: Head, view: View) -> ByteArray:
     for x, y in (zoom * view.landmarks).astype(int).tolist():
         cv2.circle(picture, (x, y), max(1, round(face_size / 160)), LANDMARK, cv2.FILLED, cv2.LINE_AA)
     return picture
-
-
-def _resized(picture: ByteArray, zoom: float) -> ByteArray:
-    size = [max(1, round(zoom * extent)) for extent in picture.shape[1::-1]]
-    return cv2.resize(picture, size, interpolation=cv2.INTER_AREA)

@@ -34,7 +34,9 @@ def project_photo(model: MorphableModel, posed: FloatArray, camera: Camera, seen
     facing = dot(vertex_normals(posed, model.topology.triangles), unit(camera.position - posed))
     is_eye = np.isin(np.arange(len(posed)), model.topology.parts["eyes"])
     usable = regions["exterior"] * (1 - regions["margins"])
-    values = np.column_stack([_aligned_pixels(model, posed, camera, seen), camera.depths(posed), facing, usable, regions["face"], is_eye])
+    values = np.column_stack(
+        [_aligned_pixels(model, posed, camera, seen), camera.depths(posed), facing, usable, regions["face"], is_eye]
+    )
     coarse = atlas(model.topology, COARSE)
     texels = coarse.paint(values)
     pixels, (depths, directness, usable, face, eyes) = texels[..., :2].copy(), np.moveaxis(texels[..., 2:], 2, 0)
@@ -55,7 +57,7 @@ def project_photo(model: MorphableModel, posed: FloatArray, camera: Camera, seen
     high = np.maximum(pixels.max(axis=(0, 1)) // reduction + 3, low + 1).astype(int)
     window = source[low[1] : high[1], low[0] : high[0]]
     places = cv2.resize((pixels / reduction - low - 0.5).astype(np.float32), (size, size))
-    colours = cv2.remap(window, places, None, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
+    colours = cv2.remap(window, places[..., 0], places[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
     eyes_seen = (eyes > 0.5) & (hidden_by < 0) & (directness > 0.4) & (in_frame > 0)
     return Projection(colours, trust.astype(np.float32), directness, eyes_seen)
 
@@ -76,4 +78,7 @@ def _aligned_pixels(model: MorphableModel, posed: FloatArray, camera: Camera, se
 
     pulls = np.linalg.solve(closeness(anchors) + WARP_SLACK * np.eye(len(anchors)), misses)
     # Towards the profile the landmarks are worse than the fit.
-    return camera.project(posed) + smoothstep(60, 35, np.abs(camera.angles(model.face_centre)[0])) * closeness(posed) @ pulls
+    return (
+        camera.project(posed)
+        + smoothstep(60, 35, np.abs(camera.angles(model.face_centre)[0])) * closeness(posed) @ pulls
+    )

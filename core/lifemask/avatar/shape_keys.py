@@ -3,10 +3,11 @@
 import numpy as np
 
 from lifemask.arrays import FloatArray, IntArray
-from lifemask.geometry.mesh import smoothstep, vertex_areas
+from lifemask.geometry.mesh import vertex_areas
 from lifemask.model.morphable import MorphableModel, Topology
 
 LID_OVERLAP = 0.0003  # metres by which closed lids pass each other, so that no slit is left
+GAIN_WIDTH, LEAST_TRAVEL = 0.003, 0.002
 
 
 def adapt_keys(model: MorphableModel, neutral: FloatArray) -> FloatArray:
@@ -31,7 +32,9 @@ def resize_keys(keys: FloatArray, topology: Topology, before: FloatArray, after:
     return keys * growth[:, None, None]
 
 
-def close_blinks(keys: FloatArray, names: tuple[str, ...], lines: dict[str, IntArray], neutral: FloatArray) -> FloatArray:
+def close_blinks(
+    keys: FloatArray, names: tuple[str, ...], lines: dict[str, IntArray], neutral: FloatArray
+) -> FloatArray:
     """Rescales each blink along the width of the eye, so that the upper lid lands on the lower one."""
     keys, outward = keys.copy(), np.abs(neutral[:, 0])
     for side in ("left", "right"):
@@ -42,8 +45,8 @@ def close_blinks(keys: FloatArray, names: tuple[str, ...], lines: dict[str, IntA
             heights[upper] - np.interp(outward[upper], outward[lower], heights[lower])
             for heights in (neutral[:, 1], -blink[:, 1])
         )
-        # At the corners the lids hardly move, and the ratio means nothing.
-        gain = (gap + LID_OVERLAP) / np.maximum(travel, 1e-4)
-        gain = 1 + (np.clip(gain, 0.3, 2) - 1) * smoothstep(0.0002, 0.001, travel)
-        blink[:, 1] *= np.interp(outward, outward[upper], gain)
+        # A least-squares gain over neighbours: at the corners the lids hardly move, and a plain ratio would kink them.
+        near = np.exp(-0.5 * ((outward[upper, None] - outward[upper]) / GAIN_WIDTH) ** 2)
+        gain = (near @ (travel * (gap + LID_OVERLAP)) + LEAST_TRAVEL**2) / (near @ travel**2 + LEAST_TRAVEL**2)
+        blink[:, 1] *= np.interp(outward, outward[upper], np.clip(gain, 0.3, 2))
     return keys

@@ -59,14 +59,14 @@ def _plausibility(colours: FloatArray, trust: FloatArray, regions: dict[str, Flo
     brightness = logs @ LUMA
     tint = np.hypot(logs[..., 0] - logs[..., 1], logs[..., 1] - logs[..., 2])
     alike = smoothstep(0.2, 0.11, tint) * smoothstep(-0.85, -0.55, brightness) * smoothstep(0.4, 0.25, brightness)
-    alike = cv2.blur(cv2.erode(alike, np.ones((7, 7))), (7, 7))
-    return 1 - np.maximum(regions["neck"], regions["ears"]) * (1 - alike)
+    unlike = cv2.blur(cv2.dilate(np.asarray(1 - alike, np.float32), np.ones((7, 7))), (7, 7))
+    return 1 - np.maximum(regions["neck"], regions["ears"]) * unlike
 
 
 def _inner_colours(model: MorphableModel, irises: FloatArray, whites: FloatArray, skin: FloatArray) -> FloatArray:
     """(V, 3) the model's own colours, 0..255, with the person's iris and at the photo's exposure."""
     brightest = np.percentile(whites @ LUMA, 85) if len(whites) > MIN_TEXELS else 0
-    colours = 255 * model.colours * np.clip(max(1.1 * brightest, 1.1 * skin @ LUMA) / 225, 0.6, 1)
+    colours = 255 * model.colours * np.clip(1.1 * np.maximum(brightest, skin @ LUMA) / 225, 0.6, 1)
     if len(irises) > MIN_TEXELS:
         iris = model.regions["iris"][:, None]
         # Highlights and stray white only ever brighten the samples.

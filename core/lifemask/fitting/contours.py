@@ -37,10 +37,16 @@ def find_contour(model: MorphableModel, vertices: FloatArray, camera: Camera) ->
     places = points.on(vertices)
     pixels, outward = camera.project(places), unit(points.on(normals) @ camera.rotation[:2].T * Y_DOWN)
     step = STEP_OUT * camera.pixels_per_metre(model.face_centre)
-    behind = DepthMap.render(vertices, model.exterior, camera, 192).at(pixels + step * outward)
+    behind = DepthMap.render(vertices, _solid(model), camera, 192).at(pixels + step * outward)
     return Contour(points, pixels, outward, np.isinf(behind))[behind > camera.depths(places) + MIN_DROP]
 
 
 @lru_cache(maxsize=4)
 def _edges(model: MorphableModel) -> IntArray:
     return edges(model.exterior)[0]
+
+
+@lru_cache(maxsize=4)
+def _solid(model: MorphableModel) -> IntArray:
+    """With the eyeballs, or the lids would seem to stand against the background."""
+    return np.vstack([model.exterior, model.topology.triangles_of("eyes")])

@@ -38,7 +38,9 @@ class ExpressionPrior:
 
 @cache
 def expression_prior(names: tuple[str, ...]) -> ExpressionPrior:
-    spreads = np.array([next((SPREADS[key] for key in SPREADS if name.startswith(key)), OTHER_SPREADS) for name in names])
+    spreads = np.array(
+        [next((SPREADS[key] for key in SPREADS if name.startswith(key)), OTHER_SPREADS) for name in names]
+    )
     rows = list(np.diag(1 / spreads[:, 0]))
     keys = np.eye(len(names))
     for index, name in enumerate(names):

@@ -27,7 +27,9 @@ def match_jaw(model: MorphableModel, contour: Contour, landmarks: FloatArray, sc
     near = distances.min(axis=1, initial=np.inf) < JAW_REACH * scale
     matched = contour[distances[near].argmin(axis=1) if near.any() else np.zeros(0, int)]
     spreads = np.full(near.sum(), JAW_SPREAD * scale)
-    return ContourTerm(ModelPoints.of(model, matched.points), landmarks[near], matched.normals, spreads, JAW_REACH * scale)
+    return ContourTerm(
+        ModelPoints.of(model, matched.points), landmarks[near], matched.normals, spreads, JAW_REACH * scale
+    )
 
 
 def match_edges(model: MorphableModel, contour: Contour, seen: Observation, scale: float, reach: float) -> ContourTerm:
@@ -35,8 +37,10 @@ def match_edges(model: MorphableModel, contour: Contour, seen: Observation, scal
 
     Canny's edges are exact but many; the mask's outline is rough but tells which one ends the person.
     """
-    trust = contour.points.on(sum(weight * model.regions[name] for name, weight in REGION_TRUST.items()))
-    in_frame = np.all(np.abs(contour.pixels / seen.photo.size - 0.5) < 0.5 - reach * scale / np.array(seen.photo.size), axis=1)
+    trust = contour.points.on(np.sum([weight * model.regions[name] for name, weight in REGION_TRUST.items()], axis=0))
+    in_frame = np.all(
+        np.abs(contour.pixels / seen.photo.size - 0.5) < 0.5 - reach * scale / np.array(seen.photo.size), axis=1
+    )
     usable = in_frame & (trust > 0.1)
     contour, trust = contour[usable], trust[usable]
     if not usable.any():
@@ -51,7 +55,10 @@ def match_edges(model: MorphableModel, contour: Contour, seen: Observation, scal
     strength = seen.edges.along(lines)
     before, middle, after = strength[:, :-2], strength[:, 1:-1], strength[:, 2:]
     peaks = (middle > before) & (middle >= after)
-    places = steps[1:-1] + (steps[1] - steps[0]) * 0.5 * (after - before) / np.maximum(2 * middle - before - after, 1e-6) * peaks
+    places = (
+        steps[1:-1]
+        + (steps[1] - steps[0]) * 0.5 * (after - before) / np.maximum(2 * middle - before - after, 1e-6) * peaks
+    )
     remoteness = (places / reach) ** 2 + outlined[:, None] * ((places - outline[:, None]) / MASK_AGREEMENT) ** 2
     scores = peaks * middle * np.exp(-remoteness / 2)
     best = np.arange(len(scores)), scores.argmax(axis=1)

@@ -20,7 +20,7 @@ NEARNESS_RANGE = 0.05, 7.0
 
 @dataclass(frozen=True)
 class Pose:
-    """pixel = principal_point + scale * (x, -y) / (1 - nearness * z), for (x, y, z) = rotation (point - pivot) + shift."""
+    """pixel = principal_point + scale * (x, -y) / (1 - nearness * z); (x, y, z) = rotation (point - pivot) + shift."""
 
     rotation: FloatArray  # (3, 3)
     shift: FloatArray  # (2,) metres
@@ -41,8 +41,12 @@ class Pose:
         turned = (points - self.pivot) @ self.rotation.T
         closeness = 1 / (1 - self.nearness * turned[:, 2:])
         offsets = self.scale * closeness * Y_DOWN * (turned[:, :2] + self.shift)
-        by_turned = np.dstack([self.scale * closeness[..., None] * np.diag(Y_DOWN), offsets * closeness * self.nearness])
-        by_pose = np.dstack([by_turned @ similarity_motions(turned)[..., :5], offsets, offsets * closeness * turned[:, 2:]])
+        by_turned = np.dstack(
+            [self.scale * closeness[..., None] * np.diag(Y_DOWN), offsets * closeness * self.nearness]
+        )
+        by_pose = np.dstack(
+            [by_turned @ similarity_motions(turned)[..., :5], offsets, offsets * closeness * turned[:, 2:]]
+        )
         return self.principal_point + offsets, by_turned @ self.rotation, by_pose
 
     def prior(self) -> tuple[float, FloatArray]:

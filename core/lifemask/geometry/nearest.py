@@ -17,7 +17,7 @@ def nearest_in_triangles(points: FloatArray, corners: FloatArray) -> tuple[Float
     a, b, c, d, e = dot(first, first), dot(first, second), dot(second, second), dot(offset, first), dot(offset, second)
     tiny = 1e-40
     determinant = a * c - b * b + tiny
-    u, v = (c * d - b * e) / determinant, (a * e - b * d) / determinant
+    u, v = np.stack([c * d - b * e, a * e - b * d]) / determinant
     inside = (u >= 0) & (v >= 0) & (u + v <= 1)
     across = np.clip((e - d + a - b) / (a - 2 * b + c + tiny), 0, 1)
     # The nearest point is the projection onto the plane, or lies on one of the three edges.

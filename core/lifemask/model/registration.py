@@ -93,5 +93,7 @@ def register(template: Template, vertices: FloatArray, triangles: IntArray, land
     chosen = np.searchsorted(covered, np.linspace(0, covered[-1], SAMPLES, endpoint=False))
     samples = SurfacePoints(triangles[chosen], np.random.default_rng(0).dirichlet(np.ones(3), SAMPLES))
     fitted = fit_to_points(template, samples.on(vertices), landmarks, unit(normals[chosen]))
-    twins, _ = Surface(vertices, triangles).nearest(fitted.vertices, vertex_normals(fitted.vertices, template.triangles))
+    twins, _ = Surface(vertices, triangles).nearest(
+        fitted.vertices, vertex_normals(fitted.vertices, template.triangles)
+    )
     return Correspondence(fitted, twins, np.linalg.norm(twins.on(vertices) - fitted.vertices, axis=1))

@@ -26,13 +26,13 @@ def embedded_model() -> MorphableModel:
 def load_model(path: str | os.PathLike[str]) -> MorphableModel:
     """Loads a model in Lifemask's .npz format."""
     try:
-        with np.lib.npyio.NpzFile(os.fspath(path), allow_pickle=False) as archive:
+        with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as archive:
             if archive["lifemask_model"] > FORMAT_VERSION:
                 raise ModelError(f"{Path(path).name} was written by a newer Lifemask. Update to load it.")
             return _assemble(archive)
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror}.") from error
-    except (BadZipFile, ZlibError, KeyError, ValueError) as error:
+    except (BadZipFile, ZlibError, KeyError, ValueError, TypeError, EOFError) as error:
         raise ModelError(f"{Path(path).name} is not a whole model in Lifemask's .npz format.") from error
 
 

@@ -48,6 +48,13 @@ class Photo:
         return pixels, 2**level
 
 
+def shrunk(pixels: ByteArray, longest_side: float) -> ByteArray:
+    """The picture, scaled down if it is longer than that."""
+    zoom = longest_side / max(pixels.shape[:2])
+    size = [max(1, round(zoom * extent)) for extent in pixels.shape[1::-1]]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA) if zoom < 1 else pixels
+
+
 def load_photo(source: PhotoSource, array_name: str = "the picture") -> Photo:
     if isinstance(source, np.ndarray):
         if source.dtype != np.uint8 or source.ndim != 3 or source.shape[2] != 3 or not source.size:
@@ -66,7 +73,9 @@ def load_photo(source: PhotoSource, array_name: str = "the picture") -> Photo:
     except Image.DecompressionBombError as error:
         raise _too_large(path.name) from error
     except Image.UnidentifiedImageError as error:
-        raise PhotoError(f"{path.name} is not a JPEG, PNG, WebP, TIFF, HEIC, AVIF or BMP picture, or is cut off.") from error
+        raise PhotoError(
+            f"{path.name} is not a JPEG, PNG, WebP, TIFF, HEIC, AVIF or BMP picture, or is cut off."
+        ) from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError) as error:
         if reason := getattr(error, "strerror", None):
             raise PhotoError(f"Cannot read {path}: {reason}.") from error

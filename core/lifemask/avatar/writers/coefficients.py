@@ -8,8 +8,7 @@ from typing import Any
 import numpy as np
 
 from lifemask.avatar.head import Head
-
-FORMAT_VERSION = 1
+from lifemask.options import FIT_FORMAT_VERSION
 
 
 def describe_fit(head: Head) -> dict[str, Any]:
@@ -21,7 +20,12 @@ def describe_fit(head: Head) -> dict[str, Any]:
         }
         for view in head.views
     ]
-    return {"lifemask_fit": FORMAT_VERSION, "model": head.model.name, "identity": head.identity.tolist(), "views": views}
+    return {
+        "lifemask_fit": FIT_FORMAT_VERSION,
+        "model": head.model.name,
+        "identity": head.identity.tolist(),
+        "views": views,
+    }
 
 
 def encode(head: Head, path: Path) -> dict[Path, bytes]:

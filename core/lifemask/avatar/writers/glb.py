@@ -71,7 +71,9 @@ def encode(head: Head, path: Path) -> dict[Path, bytes]:
         "meshes": [{"name": "Head", **mesh}],
         "materials": [_material(name) for name in topology.part_names],
         "textures": [{"source": 0}],
-        "images": [{"name": "albedo", "mimeType": "image/jpeg", "bufferView": buffer.view(encode_picture(head.texture))}],
+        "images": [
+            {"name": "albedo", "mimeType": "image/jpeg", "bufferView": buffer.view(encode_picture(head.texture))}
+        ],
         "accessors": buffer.accessors,
         "bufferViews": buffer.views,
         "buffers": [{"byteLength": len(buffer.data)}],

@@ -28,4 +28,6 @@ def encode(head: Head, path: Path) -> dict[Path, bytes]:
         shininess = 1000 * (1 - ROUGHNESS[part]) ** 2
         materials += [f"newmtl {part}", "Kd 1 1 1", "Ks 0.3 0.3 0.3", f"Ns {shininess:.0f}", f"map_Kd {texture.name}"]
     texts = {library: materials, path: lines}
-    return {texture: encode_picture(head.texture)} | {name: "\n".join([*text, ""]).encode() for name, text in texts.items()}
+    return {texture: encode_picture(head.texture)} | {
+        name: "\n".join([*text, ""]).encode() for name, text in texts.items()
+    }

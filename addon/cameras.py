@@ -1,0 +1,51 @@
+"""Cameras that match the photos."""
+
+from typing import TYPE_CHECKING
+
+import bpy
+from bpy.types import Camera, Object, Scene
+from mathutils import Matrix
+
+from . import stored
+from .images import packed_image
+
+if TYPE_CHECKING:
+    from lifemask.blender.parcel import Shot
+
+SENSOR_MM = 36
+
+
+def build_camera(
+    head: Object, index: int, shot: "Shot", photo: bytes | None, scene: Scene, units_per_metre: float
+) -> Object:
+    """A child of the head, so that the two still match after the head is moved."""
+    name = f"{head.name} photo {index + 1}"
+    lens = bpy.data.cameras.new(name)
+    _frame(lens, shot, scene.render)
+    lens.clip_start, lens.clip_end = 0.01 * units_per_metre, 1000 * units_per_metre
+    lens.display_size = 0.1 * units_per_metre
+    if photo:
+        background = lens.background_images.new()
+        background.image, background.frame_method, background.alpha = packed_image(name, photo), "FIT", 1
+        lens.show_background_images = True
+    camera = bpy.data.objects.new(name, lens)
+    camera.parent, camera.matrix_basis = head, Matrix(shot.matrix)
+    camera.location *= units_per_metre
+    stored.mark_camera(camera, index)
+    return camera
+
+
+def look_through(scene: Scene, camera: Object) -> None:
+    """Makes a photo's camera the scene's, and gives the render that photo's size."""
+    scene.camera = camera
+    scene.render.resolution_x, scene.render.resolution_y = stored.view_of(camera)["camera"]["image_size"]
+
+
+def _frame(lens: Camera, shot: "Shot", render: bpy.types.RenderSettings) -> None:
+    """Blender fits a background into the render's frame, so the sensor must be measured along the side that touches."""
+    width, height = shot.size
+    wider = width * render.resolution_y * render.pixel_aspect_y >= height * render.resolution_x * render.pixel_aspect_x
+    pixel = SENSOR_MM / max(shot.size)
+    lens.sensor_fit = "HORIZONTAL" if wider else "VERTICAL"
+    lens.sensor_width, lens.sensor_height, lens.lens = width * pixel, height * pixel, shot.focal_length * pixel
+    lens.shift_x, lens.shift_y = (offset / (width if wider else height) for offset in shot.offset)

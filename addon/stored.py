@@ -1,0 +1,45 @@
+"""What a .blend keeps of a fit: plain custom properties, which need no add-on. docs/formats.md describes them."""
+
+import json
+from functools import lru_cache
+from typing import Any
+
+from bpy.types import Object
+
+from lifemask.options import FIT_FORMAT_VERSION
+
+FIT, VIEW = "lifemask_fit", "lifemask_view"
+
+
+def write_fit(head: Object, fit: dict[str, Any]) -> None:
+    head[FIT] = json.dumps(fit)
+
+
+def mark_camera(camera: Object, view: int) -> None:
+    camera[VIEW] = view
+
+
+def is_head(candidate: Object | None) -> bool:
+    return candidate is not None and candidate.type == "MESH" and FIT in candidate
+
+
+def head_of(selected: Object | None) -> Object | None:
+    """The head, whether it or one of its cameras is selected."""
+    return next(filter(is_head, (selected, selected and selected.parent)), None)
+
+
+def views(head: Object) -> list[dict[str, Any]]:
+    """Each photo's expression and camera; none if a newer Lifemask stored them."""
+    fit = _parsed(head[FIT])
+    return fit["views"] if fit["lifemask_fit"] <= FIT_FORMAT_VERSION else []
+
+
+def camera_of(head: Object, view: int) -> Object | None:
+    return next((child for child in head.children if child.type == "CAMERA" and child.get(VIEW) == view), None)
+
+
+def view_of(camera: Object) -> dict[str, Any]:
+    return views(camera.parent)[camera[VIEW]]
+
+
+_parsed = lru_cache(maxsize=8)(json.loads)  # the panel asks at every redraw

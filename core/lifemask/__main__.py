@@ -1,0 +1,5 @@
+import sys
+
+from lifemask.cli import main
+
+sys.exit(main())

@@ -1,0 +1,44 @@
+"""One reconstruction that the add-on asks of the worker, and the files through which the worker answers.
+
+Files, unlike pipes, can be polled on every platform without a thread.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Status:
+    share: float = 0.0  # done so far
+    step: str = "Starting"
+    error: str = ""
+
+    @property
+    def finished(self) -> bool:
+        return self.share >= 1
+
+
+@dataclass(frozen=True)
+class Job:
+    folder: str  # private to this job
+    photos: list[str]
+    method: str
+    model: str  # a path, or empty for the embedded head
+    face: int
+
+    @property
+    def result(self) -> Path:
+        return Path(self.folder, "head.npz")
+
+    @property
+    def _log(self) -> Path:
+        return Path(self.folder, "status.jsonl")
+
+    def report(self, status: Status) -> None:
+        with self._log.open("a") as log:
+            log.write(json.dumps(vars(status)) + "\n")
+
+    def status(self) -> Status:
+        whole_lines = self._log.read_text().split("\n")[:-1] if self._log.exists() else []
+        return Status(**json.loads(whole_lines[-1])) if whole_lines else Status()

@@ -1,0 +1,50 @@
+"""A head ready to be built in Blender: Z up, facing -Y, metres. Imports only NumPy, since Blender itself loads it."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from lifemask.arrays import FloatArray, IntArray
+
+
+@dataclass(frozen=True)
+class Shot:
+    """One photo's camera."""
+
+    matrix: list[list[float]]  # (4, 4) camera -> head
+    size: list[int]  # width, height
+    focal_length: float  # pixels
+    offset: list[float]  # from the principal point to the picture's middle, pixels right and up
+
+
+@dataclass(frozen=True)
+class Parcel:
+    vertices: FloatArray  # (V, 3)
+    quads: IntArray  # (Q, 4)
+    uvs: FloatArray  # (Q, 4, 2)
+    quad_parts: IntArray  # (Q,) index into `roughness`
+    roughness: dict[str, float]  # by part
+    key_names: list[str]
+    key_offsets: FloatArray  # (E, V, 3)
+    shots: list[Shot]
+    pictures: list[bytes]  # JPEG: the texture, then each shot's photo unless they were left out
+    fit: dict[str, Any]
+    warnings: list[str]
+
+    def write(self, path: Path) -> None:
+        arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        plain = {name: value for name, value in vars(self).items() if name not in (*arrays, "pictures")}
+        pictures = [np.frombuffer(picture, np.uint8) for picture in self.pictures]
+        np.savez(path, *pictures, plain=json.dumps(plain, default=vars), **arrays)
+
+    @classmethod
+    def read(cls, path: Path) -> "Parcel":
+        with np.load(path) as archive:
+            fields = dict(archive)
+        pictures = [fields.pop(name).tobytes() for name in list(fields) if name.startswith("arr_")]
+        fields |= json.loads(fields.pop("plain").item())
+        fields["shots"] = [Shot(**shot) for shot in fields["shots"]]
+        return cls(**fields, pictures=pictures)

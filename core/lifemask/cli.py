@@ -1,0 +1,95 @@
+"""The `lifemask` command. Heavy modules load only once a subcommand runs."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import version
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import lifemask
+from lifemask.errors import LifemaskError, OutputError
+from lifemask.files import check_output, write_files
+from lifemask.options import BENCHMARKS, DEFAULT_METHOD, HEAD_SUFFIXES, METHODS, OVERLAY_SUFFIXES
+
+if TYPE_CHECKING:
+    from lifemask.avatar.head import Head
+
+Writer = Callable[["Head", Path], dict[Path, bytes]]
+INTERRUPTED = 130
+
+
+def main(arguments: Sequence[str] | None = None, more_writers: Mapping[str, Writer] | None = None) -> int:
+    """Runs the command and returns its exit status. Blender adds its own formats through `more_writers`."""
+    options = _parser(more_writers or {}).parse_args(arguments)
+    try:
+        options.run(options)
+    except LifemaskError as error:
+        print(f"lifemask: error: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    return 0
+
+
+def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="lifemask", description="Turn photos of a person into a textured 3D head.")
+    parser.add_argument("--version", action="version", version=f"lifemask {version('lifemask')}")
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+
+    fitting = argparse.ArgumentParser(add_help=False)
+    methods = "; ".join(f"{name}: {meaning.lower()}" for name, meaning in METHODS.items())
+    fitting.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help=f"{methods} (default: %(default)s)")
+    fitting.add_argument("--model", type=Path, metavar="PATH", help="a morphable model in place of the embedded head")
+
+    def command(name: str, summary: str, **defaults: Any) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, parents=[fitting], help=summary, description=summary)
+        added.set_defaults(**defaults)
+        return added
+
+    add = command("reconstruct", "make a head from photos", run=_reconstruct, more_writers=more_writers).add_argument
+    add("photos", nargs="+", type=Path, metavar="PHOTO", help="one photo, or several of the same person")
+    add("-o", "--output", type=Path, required=True, metavar="FILE", help=", ".join([*HEAD_SUFFIXES, *more_writers]))
+    add("--face", type=int, default=0, metavar="N", help="which of several faces, from 0 (the largest, and default)")
+    add("--overlay", type=Path, metavar="PICTURE", help="also draw the fit on the photo, as .png or .jpg")
+
+    add = command("evaluate", "measure accuracy on a benchmark", run=_evaluate).add_argument
+    add("benchmark", choices=BENCHMARKS)
+    add("folder", type=Path, metavar="FOLDER", help="the benchmark's data")
+    return parser
+
+
+def _reconstruct(options: argparse.Namespace) -> None:
+    suffix = check_output(options.output, [*HEAD_SUFFIXES, *options.more_writers])
+    overlay_suffix = options.overlay and check_output(options.overlay, OVERLAY_SUFFIXES)
+    model = options.model and lifemask.load_model(options.model)
+    head = lifemask.reconstruct(options.photos, method=options.method, model=model, face=options.face)
+
+    from lifemask.avatar.export import encode
+    from lifemask.avatar.materials import encode_picture
+    from lifemask.avatar.overlay import draw_overlay
+
+    files = list(options.more_writers.get(suffix, encode)(head, options.output).items())
+    if options.overlay:
+        files.append((options.overlay, encode_picture(draw_overlay(head), overlay_suffix)))
+    _check_distinct([path for path, _ in files], options.photos)
+    write_files(dict(files))
+    for warning in head.warnings:
+        print(f"lifemask: warning: {warning}", file=sys.stderr)
+
+
+def _check_distinct(outputs: list[Path], photos: list[Path]) -> None:
+    for index, path in enumerate(outputs):
+        if os.path.exists(path) and any(path.samefile(photo) for photo in photos):  # noqa: PTH110  never raises
+            raise OutputError(f"Cannot write {path}: that would replace the photo itself.")
+        if path.resolve() in [earlier.resolve() for earlier in outputs[:index]]:
+            raise OutputError(f"Cannot write {path}: the head's texture has that name.")
+
+
+def _evaluate(options: argparse.Namespace) -> None:
+    model = options.model and lifemask.load_model(options.model)
+
+    from lifemask.evaluation import cg_heads
+
+    print(cg_heads.evaluate(options.folder, options.method, model))

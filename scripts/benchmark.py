@@ -1,0 +1,57 @@
+"""Times Lifemask through each interface on small and large photos. Run it on an idle Linux or macOS machine."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from PIL import Image, ImageOps
+
+from build_extension import build_library, build_zip, this_platform
+from sources import ROOT
+from timing.unit import reference_network, time_network
+
+SIZES = {"1080x720": (1080, 720), "12 MP": (4000, 3000), "48 MP": (8000, 6000)}
+INTERFACES = {
+    "fast": 'Python, `method="fast"`',
+    "fit": "Python, fit",
+    "glb": "Python, fit, texture and .glb",
+    "command": "Command, to .glb",
+    "blender": "Blender operator",
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--photo", type=Path, default=ROOT / "samples/portrait.jpg")
+    parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
+    options = parser.parse_args()
+    unit = time_network(reference_network())
+    print(
+        f"R = {1000 * unit:.2f} ms\n\n| Interface | Photo | First, s | Later, s | Later, R | Peak MB |\n{'|---' * 6}|"
+    )
+    with tempfile.TemporaryDirectory() as name:
+        scratch, archive = Path(name), Path()
+        if "blender" in options.interfaces:
+            archive = build_zip(
+                this_platform(), "{}.{}".format(*sys.version_info), build_library(scratch), scratch / "zip"
+            )
+        for label, size in SIZES.items():
+            photo = scratch / f"{label}.jpg"
+            ImageOps.pad(Image.open(options.photo).convert("RGB"), size).save(photo, quality=92)
+            for interface in options.interfaces:
+                trial = [sys.executable, str(ROOT / "scripts/timing/trial.py"), interface, str(photo), str(archive)]
+                output = subprocess.check_output(
+                    trial, env=os.environ | {"BLENDER_USER_RESOURCES": tempfile.mkdtemp(dir=name)}
+                )
+                first, later, megabytes = json.loads(output.split(b"RESULT")[1].splitlines()[0])
+                print(
+                    f"| {INTERFACES[interface]} | {label} | {first:.2f} | {later:.3f} | {later / unit:.1f} | {megabytes:.0f} |"
+                )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,56 @@
+"""Times one interface on one photo, in a process of its own. Prints the first and the later seconds, and peak MB."""
+
+import json
+import resource
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+REPEATS = 9
+
+
+def python(photo: str, method: str = "edges", output: str = "") -> None:
+    import lifemask
+
+    head = lifemask.reconstruct(photo, method=method)
+    if output:
+        head.save(output)
+
+
+def blender(archive: str) -> Callable[[str], Any]:
+    import bpy
+
+    bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
+    return lambda photo: bpy.ops.lifemask.reconstruct(filepath=photo)
+
+
+def main(interface: str, photo: str, archive: str) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        output = str(Path(folder, "head.glb"))
+        command = [sys.executable, "-m", "lifemask", "reconstruct", "-o", output]
+        runs: dict[str, Callable[[str], Any]] = {
+            "fast": partial(python, method="fast"),
+            "fit": python,
+            "glb": partial(python, output=output),
+            "command": lambda photo: subprocess.run([*command, photo], check=True),
+        }
+        run, seconds = blender(archive) if interface == "blender" else runs[interface], []
+        for _ in range(1 + REPEATS):
+            start = time.perf_counter()
+            run(photo)
+            seconds.append(time.perf_counter() - start)
+    if interface == "blender":
+        sys.modules["bl_ext.user_default.lifemask"].worker.stop()  # only an ended child is counted
+    counted = resource.RUSAGE_CHILDREN if interface in ("command", "blender") else resource.RUSAGE_SELF
+    megabytes = resource.getrusage(counted).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    print("RESULT", json.dumps([seconds[0], statistics.median(seconds[1:]), megabytes]), flush=True)
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
