@@ -11,11 +11,12 @@ from pathlib import Path
 from PIL import Image, ImageOps
 
 from build_extension import build_library, build_zip, this_platform
-from sources import ROOT
+from sources import ASSETS, ROOT
 from timing.unit import reference_network, time_network
 
 SIZES = {"1080x720": (1080, 720), "12 MP": (4000, 3000), "48 MP": (8000, 6000)}
 INTERFACES = {
+    "array": 'Python, `method="fast"`, from an array',
     "fast": 'Python, `method="fast"`',
     "fit": "Python, fit",
     "glb": "Python, fit, texture and .glb",
@@ -30,9 +31,10 @@ def main() -> None:
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     options = parser.parse_args()
     unit = time_network(reference_network())
-    print(
-        f"R = {1000 * unit:.2f} ms\n\n| Interface | Photo | First, s | Later, s | Later, R | Peak MB |\n{'|---' * 6}|"
-    )
+    print(f"R = {1000 * unit:.2f} ms")
+    for path in sorted(ASSETS.glob("*.onnx")):
+        print(f"{path.name}: {time_network(path.read_bytes()) / unit:.2f} R")
+    print(f"\n| Interface | Photo | First, s | Later, s | Later, R | Peak MB |\n{'|---' * 6}|")
     with tempfile.TemporaryDirectory() as name:
         scratch, archive = Path(name), Path()
         if "blender" in options.interfaces:
@@ -48,9 +50,8 @@ def main() -> None:
                     trial, env=os.environ | {"BLENDER_USER_RESOURCES": tempfile.mkdtemp(dir=name)}
                 )
                 first, later, megabytes = json.loads(output.split(b"RESULT")[1].splitlines()[0])
-                print(
-                    f"| {INTERFACES[interface]} | {label} | {first:.2f} | {later:.3f} | {later / unit:.1f} | {megabytes:.0f} |"
-                )
+                figures = f"{first:.2f} | {later:.3f} | {later / unit:.1f} | {megabytes:.0f}"
+                print(f"| {INTERFACES[interface]} | {label} | {figures} |")
 
 
 if __name__ == "__main__":

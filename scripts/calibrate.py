@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from calibration.benchmark_points import place_benchmark_points
-from calibration.ict import load_facekit
 from calibration.noise import measure_noise, place_tracked
 from calibration.prior import measure_prior
-from calibration.samples import FaceKitProjection, load_samples
+from calibration.samples import load_samples
 from head.assembly import assemble
 from head.model import build_model, write_figures, write_points
 from lifemask.model.storage import save_model
+from lifemask.training.data.facekit import FaceKitProjection, load_facekit
 from sources import ASSETS, RENDERS
 
 STEPS = ("prior", "tracked", "landmarks")
@@ -30,7 +30,7 @@ def main() -> None:
         write_figures("prior", measure_prior(head, kit))
     model = build_model(head)
     if "tracked" in options.steps:
-        samples = list(load_samples(RENDERS, model, FaceKitProjection(head, model, kit)))
+        samples = list(load_samples(RENDERS, model, FaceKitProjection(model, kit)))
         model = replace(model, tracked=place_tracked(model, samples))
         write_points("tracked", model.tracked)
         np.savez(ASSETS / "landmark_noise.npz", **vars(measure_noise(model, samples)))

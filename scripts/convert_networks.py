@@ -21,7 +21,6 @@ NETWORKS = {
         "face_landmark/face_landmark_with_attention",
         ["mesh", "lips", "right_eye", "left_eye", "right_iris", "left_iris", "presence"],
     ),
-    "person": ("selfie_segmentation/selfie_segmentation", ["mask"]),
 }
 
 

@@ -22,8 +22,6 @@ def main() -> None:
         record[f"{name}_eyes"] = 256 * np.array([(eye.x, eye.y) for eye in eyes])
     mesh = solutions.face_mesh.FaceMesh(static_image_mode=True, refine_landmarks=True).process(picture)
     record["landmarks"] = 256 * np.array([(point.x, point.y) for point in mesh.multi_face_landmarks[0].landmark])
-    mask = solutions.selfie_segmentation.SelfieSegmentation(model_selection=0).process(picture).segmentation_mask
-    record["mask"] = np.round(255 * mask).astype(np.uint8)
     np.savez_compressed(ROOT / "tests/data/mediapipe.npz", **record)
 
 

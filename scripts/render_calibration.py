@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from calibration.ict import load_facekit
 from calibration.painted import paint, visible_triangles
-from calibration.sitters import random_camera, random_expression
 from calibration.studio import Studio
+from lifemask.training.data.facekit import load_facekit
+from lifemask.training.data.sitters import random_camera, random_expression
 from sources import RENDERS
 
 SEED = 1
@@ -35,7 +35,9 @@ def main() -> None:
         expression, identity = random_expression(rng), rng.normal(size=len(kit.identity))
         vertices = kit.shape(identity, expression)
         studio.show(vertices, visible_triangles(kit), paint(kit, rng))
-        camera = random_camera(vertices[kit.landmarks[17:]].mean(axis=0), rng)
+        camera = random_camera(
+            vertices[kit.landmarks[17:]].mean(axis=0) + np.array([0, 0.01, -0.05]), 0.32, 320, 72, rng
+        )
         studio.light_at_random(rng)
         studio.shoot(camera, label.with_suffix(".jpg"))
         fields: dict[str, Any] = asdict(camera)

@@ -13,10 +13,13 @@ if TYPE_CHECKING:
     from lifemask.avatar.head import Head, View
     from lifemask.fitting.camera import Camera
     from lifemask.model.storage import load_model
+    from lifemask.perception.face_alignment import FaceAlignment
+    from lifemask.perception.networks import load_networks
     from lifemask.pipeline import reconstruct
 
 __all__ = [
     "Camera",
+    "FaceAlignment",
     "Head",
     "LifemaskError",
     "ModelError",
@@ -25,12 +28,15 @@ __all__ = [
     "PhotoError",
     "View",
     "load_model",
+    "load_networks",
     "reconstruct",
 ]
 
 # Loaded on first use, so that Blender and `--help` do not wait for OpenCV and onnxruntime.
 _HOMES = {
     "Camera": "fitting.camera",
+    "FaceAlignment": "perception.face_alignment",
+    "load_networks": "perception.networks",
     "Head": "avatar.head",
     "View": "avatar.head",
     "load_model": "model.storage",

@@ -4,6 +4,7 @@ import argparse
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,6 +13,7 @@ import lifemask
 from lifemask.errors import LifemaskError, OutputError
 from lifemask.files import check_output, write_files
 from lifemask.options import BENCHMARKS, DEFAULT_METHOD, HEAD_SUFFIXES, METHODS, OVERLAY_SUFFIXES
+from lifemask.training.command import add_steps
 
 if TYPE_CHECKING:
     from lifemask.avatar.head import Head
@@ -42,6 +44,7 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
     methods = "; ".join(f"{name}: {meaning.lower()}" for name, meaning in METHODS.items())
     fitting.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help=f"{methods} (default: %(default)s)")
     fitting.add_argument("--model", type=Path, metavar="PATH", help="a morphable model in place of the embedded head")
+    fitting.add_argument("--networks", type=Path, metavar="FOLDER", help="networks that `lifemask train` wrote")
 
     def command(name: str, summary: str, **defaults: Any) -> argparse.ArgumentParser:
         added = commands.add_parser(name, parents=[fitting], help=summary, description=summary)
@@ -57,14 +60,14 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
     add = command("evaluate", "measure accuracy on a benchmark", run=_evaluate).add_argument
     add("benchmark", choices=BENCHMARKS)
     add("folder", type=Path, metavar="FOLDER", help="the benchmark's data")
+    add_steps(commands.add_parser("train", help="make training data and train the networks"))
     return parser
 
 
 def _reconstruct(options: argparse.Namespace) -> None:
     suffix = check_output(options.output, [*HEAD_SUFFIXES, *options.more_writers])
     overlay_suffix = options.overlay and check_output(options.overlay, OVERLAY_SUFFIXES)
-    model = options.model and lifemask.load_model(options.model)
-    head = lifemask.reconstruct(options.photos, method=options.method, model=model, face=options.face)
+    head = lifemask.reconstruct(options.photos, face=options.face, **_fitting_choices(options))
 
     from lifemask.avatar.export import encode
     from lifemask.avatar.materials import encode_picture
@@ -88,8 +91,24 @@ def _check_distinct(outputs: list[Path], photos: list[Path]) -> None:
 
 
 def _evaluate(options: argparse.Namespace) -> None:
-    model = options.model and lifemask.load_model(options.model)
+    choices = _fitting_choices(options)
+    reconstruct = partial(lifemask.reconstruct, **choices)
 
-    from lifemask.evaluation import cg_heads
+    from lifemask.evaluation import aflw, cg_heads, coverage
+    from lifemask.model.storage import embedded_model
 
-    print(cg_heads.evaluate(options.folder, options.method, model))
+    benchmarks: dict[str, Callable[..., str]] = {
+        "cg-heads": partial(cg_heads.evaluate, model=choices["model"] or embedded_model()),
+        "aflw2000-3d": aflw.evaluate,
+        "fairface": coverage.fairface,
+        "london-profiles": coverage.london,
+    }
+    print(benchmarks[options.benchmark](options.folder, reconstruct))
+
+
+def _fitting_choices(options: argparse.Namespace) -> dict[str, Any]:
+    return {
+        "method": options.method,
+        "model": options.model and lifemask.load_model(options.model),
+        "networks": options.networks and lifemask.load_networks(options.networks),
+    }

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from lifemask.arrays import FloatArray
 from lifemask.avatar.head import Head
 from lifemask.errors import LifemaskError, NoFaceError
 from lifemask.fitting.stages import fit
@@ -13,11 +14,12 @@ from lifemask.model.morphable import MorphableModel
 from lifemask.model.storage import embedded_model
 from lifemask.options import DEFAULT_METHOD, METHODS
 from lifemask.perception.faces import face_in_box, find_faces
-from lifemask.perception.landmarks import settle_landmarks
-from lifemask.perception.observation import Observation
+from lifemask.perception.networks import Networks
+from lifemask.perception.observation import Landmarker, Observation
 from lifemask.perception.photo import Photo, PhotoSource, load_photo
+from lifemask.perception.regression import Regression
 
-Box = Sequence[float]
+Box = Sequence[float] | FloatArray
 MIN_BOX_SIDE = 8  # pixels
 
 
@@ -28,25 +30,29 @@ def reconstruct(
     model: MorphableModel | None = None,
     face: int = 0,
     box: Box | None = None,
+    networks: Networks | None = None,
+    landmarker: Landmarker | None = None,
     progress: Callable[[float, str], None] = lambda share, step: None,
 ) -> Head:
     """Fits a head to a photo, or to several of one person. A photo is a path or an RGB uint8 array.
 
     `face` chooses among several faces, largest first. `box` is a rough (left, top, right, bottom) around the face,
-    and skips detection. `progress` is told the share done and the step that begins.
+    and skips detection. `networks` replace the embedded ones, and `landmarker` is a further source of 68 landmarks.
+    `progress` is told the share done and the step that begins.
     """
     sources: list[Any] = list(photos) if isinstance(photos, list | tuple) else [photos]
-    _check_options(len(sources), method, model, face, box)
+    _check_options(len(sources), method, model, networks, face, box)
+    networks = networks or Networks({})
     observations, warnings, misses = [], [], []
     for index, source in enumerate(sources):
         progress(0.7 * index / len(sources), "Finding the face")
         photo = load_photo(source, f"Picture {index + 1}" if len(sources) > 1 else "The picture")
         try:
-            observation, others = _observe(photo, face, box)
+            found, others = _choose_face(photo, networks, face, box)
         except NoFaceError as error:
             misses.append(str(error))
             continue
-        observations.append(observation)
+        observations.append(Observation(photo, found, networks, landmarker))
         if others:
             warnings.append(
                 f"{photo.name} shows {others + 1} faces, and face {face} was used. "
@@ -57,33 +63,37 @@ def reconstruct(
     progress(0.7, "Fitting the head")
     model = model or embedded_model()
     warnings += [f"{miss} It was left out." for miss in misses]
-    return Head.from_fit(model, fit(model, observations, method), observations, warnings)
+    return Head(model, fit(model, observations, method), observations, warnings)
 
 
-def _check_options(count: int, method: str, model: object, face: int, box: Box | None) -> None:
+def _check_options(count: int, method: str, model: object, networks: object, face: int, box: Box | None) -> None:
     if not count:
         raise LifemaskError("No photo was given.")
     if method not in METHODS:
         raise LifemaskError(f"Unknown method {method!r}. Choose one of {', '.join(METHODS)}.")
     if not isinstance(model, MorphableModel | None):
         raise LifemaskError("model= takes what lifemask.load_model() returns.")
+    if not isinstance(networks, Networks | None):
+        raise LifemaskError("networks= takes what lifemask.load_networks() returns.")
     if not isinstance(face, Integral) or face < 0:
         raise LifemaskError(f"The face's number must be 0 (the largest) or more, not {face!r}.")
     if box is not None and count > 1:
         raise LifemaskError("A box belongs to one photo, so it cannot be used with several.")
 
 
-def _observe(photo: Photo, face: int, box: Box | None) -> tuple[Observation, int]:
+def _choose_face(photo: Photo, networks: Networks, face: int, box: Box | None) -> tuple[Regression, int]:
     """The chosen face, and how many others there are."""
-    faces = find_faces(photo, face + 1) if box is None else [face_in_box(photo, _checked_box(photo, box))]
+    if box is not None:
+        return face_in_box(photo, networks["regressor"], _checked_box(photo, box)), 0
+    faces = find_faces(photo, networks, face + 1)
     if not faces:
         raise NoFaceError(f"No face was found in {photo.name}.")
-    if box is None and face >= len(faces):
+    if face >= len(faces):
         raise NoFaceError(f"{photo.name} has no face {face}: {len(faces)} found, numbered from 0.")
-    return Observation(photo, settle_landmarks(photo, faces[face if box is None else 0])), len(faces) - 1
+    return faces[face], len(faces) - 1
 
 
-def _checked_box(photo: Photo, box: Box) -> np.ndarray:
+def _checked_box(photo: Photo, box: Box) -> FloatArray:
     try:
         corners = np.array(box, float).reshape(2, 2)
     except (TypeError, ValueError):

@@ -1,15 +1,14 @@
 """Measures where the landmark network's points lie on our head, and how they err around those places."""
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from calibration.placement import place_landmarks, with_mirror_images
 from calibration.samples import Sample
-from head.skin import MIRROR
-from lifemask.arrays import FloatArray, IntArray
+from lifemask.arrays import FloatArray
 from lifemask.fitting.landmark_term import level_axes
 from lifemask.geometry.surface import SurfacePoints
 from lifemask.model.morphable import MorphableModel
+from lifemask.model.symmetry import twins
 from lifemask.perception.landmark_noise import YAWS, LandmarkNoise, mirrored, yaw_shares
 from lifemask.perception.landmark_sets import MESH_POINTS
 from lifemask.perception.landmarks import opposite_landmarks
@@ -19,10 +18,6 @@ LOST = 0.015  # metres of mean error at which the network has lost the face
 FACTORS = 48
 YAW_WINDOW = 14  # degrees
 OWN_ERROR_FLOOR = 0.001  # metres; real faces and our keys differ from the renders in ways that these cannot show
-
-
-def vertex_twins(model: MorphableModel) -> IntArray:
-    return cKDTree(model.mean).query(model.mean * MIRROR)[1]
 
 
 def levelled(model: MorphableModel, sample: Sample, pixels: FloatArray) -> FloatArray:
@@ -39,7 +34,7 @@ def place_tracked(model: MorphableModel, samples: list[Sample]) -> SurfacePoints
             [levelled(model, one, one.camera.project(model.shape(one.identity, one.expression))) for one in samples]
         ),
         opposite_landmarks(),
-        vertex_twins(model),
+        twins(model),
     )
     skin = place_landmarks(observed[:, :MESH_POINTS], projected, model.exterior)
     irises = place_landmarks(observed[:, MESH_POINTS:], projected, model.topology.triangles_of("eyes"))

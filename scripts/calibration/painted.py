@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from calibration.ict import SKIN_VERTICES, FaceKit
 from lifemask.arrays import FloatArray, IntArray
 from lifemask.geometry.mesh import smoothstep, unit
+from lifemask.training.data.facekit import SKIN_VERTICES, FaceKit
 
 SKIN_TONES = np.array([(0.72, 0.5, 0.42), (0.58, 0.36, 0.24), (0.33, 0.17, 0.1), (0.1, 0.05, 0.03)])
 IRISES = np.array([(0.05, 0.025, 0.012), (0.12, 0.06, 0.02), (0.02, 0.012, 0.01), (0.1, 0.18, 0.28), (0.1, 0.14, 0.07)])

@@ -2,10 +2,13 @@
 
 import numpy as np
 
-from calibration.ict import FaceKit, register_facekit
 from head.assembly import Assembly
 from head.identity import POPULATION_SPREADS, collect_atoms, importance, without_pose
-from head.skin import MIRROR
+from head.skin import MIRROR, registration_landmarks
+from lifemask.geometry.mesh import triangulate
+from lifemask.geometry.surface import SurfacePoints
+from lifemask.model.registration import Template
+from lifemask.training.data.facekit import FaceKit, register_facekit
 
 NOISE = 0.3  # millimetres that the atoms need not explain
 MEAN_NOISE = 0.5
@@ -16,9 +19,11 @@ FLOOR = 0.25
 
 def measure_prior(head: Assembly, kit: FaceKit) -> dict[str, list[float]]:
     atoms = collect_atoms(head)
-    pairing = register_facekit(
-        head, head.skin.vertices / 1000, (atoms.offsets * atoms.spreads / 1000).astype(np.float32), kit
-    )
+    marks = registration_landmarks(head.skin)
+    anchors = SurfacePoints(np.array(list(marks.values()))[:, None], np.ones((len(marks), 1)))
+    basis = (atoms.offsets * atoms.spreads / 1000).astype(np.float32)
+    outside = triangulate(head.skin.quads[head.skin.islands["exterior"]])
+    pairing = register_facekit(Template(head.skin.vertices / 1000, outside, anchors, basis), list(marks), kit)
     back = pairing.registration.placement.rotation
     mean = 1000 * pairing.on_target.on(kit.mean) @ back
     modes = 1000 * back.T @ pairing.on_target.on(kit.identity.transpose(1, 2, 0))

@@ -10,8 +10,8 @@ import numpy as np
 from PIL import Image
 
 from lifemask.arrays import FloatArray, IntArray
+from lifemask.model.wavefront import read_obj
 from sources import open_wheel
-from wavefront import read_obj
 
 TARGETS = "anny/data/mpfb2/targets"
 FACE_UNITS = "anny/data/faceunits01/targets/faceunits"

@@ -60,5 +60,6 @@ def build_model(head: Assembly) -> MorphableModel:
         regions=head.regions,
         lines=head.lines,
         tracked=read_points("tracked"),
+        dense=read_points("dense"),
         landmarks=read_points("landmarks"),
     )

@@ -11,7 +11,7 @@ from networks import attention
 from networks.graph import Graph
 
 DTYPES = {0: np.float32, 1: np.float16, 2: np.int32}
-ELEMENTWISE = {"ADD": "Add", "MUL": "Mul", "RELU": "Relu", "LOGISTIC": "Sigmoid", "HARD_SWISH": "HardSwish"}
+ELEMENTWISE = {"ADD": "Add", "MUL": "Mul", "RELU": "Relu"}
 CHANNELS_FIRST, CHANNELS_LAST = [0, 3, 1, 2], [0, 2, 3, 1]
 
 
@@ -55,12 +55,10 @@ class Translation:
                 return _activate(
                     graph, add("Conv", inputs[0], kernel, inputs[2], group=group, **_window(options)), options
                 )
-            case "MAX_POOL_2D" | "AVERAGE_POOL_2D":
-                if shape[1:3] == [1, 1] and kind == "AVERAGE_POOL_2D":
-                    return add("GlobalAveragePool", inputs[0])
+            case "MAX_POOL_2D":
                 options = _options(operator, tflite.Pool2DOptions)
                 size = [options.FilterHeight(), options.FilterWidth()]
-                return add({"MAX_POOL_2D": "MaxPool"}[kind], inputs[0], kernel_shape=size, **_window(options))
+                return add("MaxPool", inputs[0], kernel_shape=size, **_window(options))
             case "ADD":
                 return _activate(graph, add("Add", *inputs), _options(operator, tflite.AddOptions))
             case "MUL" if shape == [1, 4, 4]:  # scales a region, of which we keep the planar part
@@ -83,8 +81,6 @@ class Translation:
                 return add("Resize", inputs[0], "", "", sizes, mode="linear", coordinate_transformation_mode=mode)
             case "DEPTH_TO_SPACE":
                 return add("DepthToSpace", inputs[0], blocksize=shape[1] // self._shape(tensors[0])[1])
-            case "Convolution2DTransposeBias":
-                return add("ConvTranspose", inputs[0], inputs[1].transpose(3, 0, 1, 2), inputs[2], strides=[2, 2])
             case "Landmarks2TransformMatrix":
                 self.regions.append(_custom_options(operator)["subset_idxs"])
                 return attention.region_around(graph, inputs[0], _custom_options(operator))
@@ -141,7 +137,8 @@ def _custom_options(operator: tflite.Operator) -> dict[str, Any]:
 
 
 def _window(options: Any) -> dict[str, Any]:
-    padding = "SAME_UPPER" if options.Padding() == tflite.Padding.SAME else "VALID"
+    # Not "VALID", which would keep onnxruntime from merging a Pad into the convolution after it.
+    padding = "SAME_UPPER" if options.Padding() == tflite.Padding.SAME else "NOTSET"
     return {"strides": [options.StrideH(), options.StrideW()], "auto_pad": padding}
 
 

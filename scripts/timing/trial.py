@@ -8,19 +8,26 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 REPEATS = 9
 
 
-def python(photo: str, method: str = "edges", output: str = "") -> None:
+def python(photo: Any, method: str = "edges", output: str = "") -> None:
     import lifemask
 
     head = lifemask.reconstruct(photo, method=method)
     if output:
         head.save(output)
+
+
+@cache
+def decoded(photo: str) -> Any:
+    from lifemask.perception.photo import load_photo
+
+    return load_photo(photo).pixels
 
 
 def blender(archive: str) -> Callable[[str], Any]:
@@ -35,6 +42,7 @@ def main(interface: str, photo: str, archive: str) -> None:
         output = str(Path(folder, "head.glb"))
         command = [sys.executable, "-m", "lifemask", "reconstruct", "-o", output]
         runs: dict[str, Callable[[str], Any]] = {
+            "array": lambda photo: python(decoded(photo), "fast"),
             "fast": partial(python, method="fast"),
             "fit": python,
             "glb": partial(python, output=output),

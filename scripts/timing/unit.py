@@ -4,14 +4,16 @@ import timeit
 
 import numpy as np
 import onnxruntime
-from onnx import TensorProto, helper, numpy_helper
+from onnx import NodeProto, TensorProto, helper, numpy_helper
 
 BLOCKS = ((64, 1), (128, 2), (128, 1), (256, 2), (256, 1), (512, 2), *[(512, 1)] * 5, (1024, 2), (1024, 1))
 PICTURE = (1, 3, 120, 120)
 
 
 def reference_network() -> bytes:
-    rng, nodes, weights = np.random.default_rng(0), [], []
+    rng = np.random.default_rng(0)
+    nodes: list[NodeProto] = []
+    weights: list[TensorProto] = []
 
     def add(operator: str, *shapes: tuple[int, ...], **attributes: object) -> None:
         names = [f"w{len(weights) + index}" for index in range(len(shapes))]
@@ -48,4 +50,4 @@ def time_network(network: bytes) -> float:
     feed = {
         one.name: np.ones(one.shape, np.uint8 if "uint8" in one.type else np.float32) for one in session.get_inputs()
     }
-    return float(np.median(timeit.repeat(lambda: session.run(None, feed), number=1, repeat=300)))
+    return float(np.median(timeit.repeat(lambda: session.run(None, feed), number=1, repeat=150)))

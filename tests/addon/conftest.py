@@ -15,6 +15,8 @@ def installed(root, tmp_path_factory):
     """Blender, and the modules that enabling the add-on loaded."""
     home = tmp_path_factory.mktemp("blender")
     subprocess.run([sys.executable, root / "scripts/build_extension.py", "--output", home], check=True)
+    # An editable install would come before Blender's own packages.
+    sys.path[:] = [entry for entry in sys.path if entry != str(root / "core")]
     os.environ["BLENDER_USER_RESOURCES"] = str(home)
     import bpy
 

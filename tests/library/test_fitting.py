@@ -10,6 +10,7 @@ from lifemask.fitting.camera import Camera
 from lifemask.fitting.contour_term import ContourTerm
 from lifemask.fitting.contours import find_contour
 from lifemask.fitting.expression_prior import expression_prior
+from lifemask.fitting.identity_prior import identity_precision
 from lifemask.fitting.pose import NEARNESS, NEARNESS_RANGE, Pose
 from lifemask.fitting.solver import take_step
 from lifemask.fitting.terms import ModelPoints, PosedHead
@@ -63,7 +64,7 @@ def test_a_step_is_the_bounded_least_squares_optimum(model):
     bounds[:, MODES:-7], bounds[:, NEARNESS - 7] = [[0], [1]], np.array(NEARNESS_RANGE) - start.pose.nearness
     guess = np.r_[np.zeros(MODES), np.full(KEYS, 0.1), np.zeros(7)]
     best = least_squares(lambda x: rows @ x + values, guess, lambda x: rows, bounds, x_scale="jac", ftol=1e-13).x
-    (ours,) = take_step([start], [[term]], prior)
+    (ours,) = take_step([start], [[term]], np.eye(MODES), prior)
     assert np.r_[ours.identity, ours.expression] == pytest.approx(best[:-7], abs=2e-3)
 
 
@@ -77,7 +78,7 @@ def test_several_views_give_one_identity_and_their_own_expressions(model):
     terms = [[exact_term(model, truth, rng)] for truth in truths]
     views = [PosedHead(np.zeros(MODES), np.zeros(KEYS), true.pose.stepped(np.full(7, 0.03))) for true in truths]
     for _ in range(6):
-        views = take_step(views, terms, expression_prior(model.expression_names))
+        views = take_step(views, terms, identity_precision(model), expression_prior(model.expression_names))
     assert [view.expression[jaw] for view in views] == pytest.approx([0, 0.3, 0.7], abs=0.08)
     face = model.regions["face"] > 0.5
     found, true = model.shape(views[0].identity)[face], model.shape(identity)[face]

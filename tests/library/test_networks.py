@@ -6,7 +6,6 @@ import pytest
 from lifemask.perception.crop import Crop
 from lifemask.perception.detection import detect
 from lifemask.perception.landmarks import locate_landmarks
-from lifemask.perception.networks import network
 from lifemask.perception.photo import load_photo
 
 WHOLE = Crop(np.full(2, 128.0), 256)
@@ -34,7 +33,3 @@ def test_landmarks(photo, original):
     misses = np.linalg.norm(marks.points - original["landmarks"], axis=1)
     assert misses.mean() < 0.6
     assert misses.max() < 1.6
-
-
-def test_person_mask(photo, original):
-    assert np.abs(255 * network("person")(photo.pixels)[0].squeeze() - original["mask"]).max() < 1

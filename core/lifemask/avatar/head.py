@@ -1,7 +1,7 @@
-"""The result of a reconstruction."""
+"""The result of a reconstruction. Its larger parts are worked out when first used."""
 
 import os
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -11,46 +11,79 @@ from lifemask.avatar.shape_keys import adapt_keys, adapt_weights
 from lifemask.avatar.texture import TEXTURE_SIZE, bake_texture
 from lifemask.files import write_files
 from lifemask.fitting.camera import Camera
+from lifemask.fitting.evidence import model_points
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel, blend
 from lifemask.perception.observation import Observation
 
 
 @dataclass(frozen=True, eq=False)
-class View:
-    """The head as one photo shows it."""
+class _Shape:
+    model: MorphableModel
+    identity: FloatArray
 
-    expression: dict[str, float]  # weight of each shape key, 0..1
-    camera: Camera
-    vertices: FloatArray = field(repr=False)  # (V, 3) with that expression
-    landmarks: FloatArray = field(repr=False)  # (68, 2) pixels, hidden ones too
-    observation: Observation = field(repr=False)
+    @cached_property
+    def neutral(self) -> FloatArray:
+        return self.model.shape(self.identity)
+
+    @cached_property
+    def keys(self) -> FloatArray:
+        return adapt_keys(self.model, self.neutral)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
+class View:
+    """The head as one photo shows it."""
+
+    camera: Camera
+    landmarks: FloatArray  # (68, 2) pixels, hidden ones too
+    observation: Observation
+    fit: PosedHead
+    _shape: _Shape
+
+    @cached_property
+    def _weights(self) -> FloatArray:
+        return adapt_weights(self.fit.expression, self._shape.model.expressions, self._shape.keys)
+
+    @cached_property
+    def expression(self) -> dict[str, float]:
+        """The weight of each shape key, 0..1."""
+        return dict(zip(self._shape.model.expression_names, self._weights.tolist(), strict=True))
+
+    @cached_property
+    def vertices(self) -> FloatArray:
+        """(V, 3) with that expression."""
+        return self._shape.neutral + blend(self._shape.keys, self._weights)
+
+
 class Head:
     """Metres; +X is the subject's left, +Y up and +Z out of the face; the origin is the neck's pivot."""
 
-    model: MorphableModel
-    identity: FloatArray  # (K,) standard deviations
-    vertices: FloatArray  # (V, 3) neutral
-    shape_keys: dict[str, FloatArray]  # (V, 3) offsets
-    views: list[View]
-    warnings: list[str]
+    def __init__(
+        self, model: MorphableModel, fits: list[PosedHead], observations: list[Observation], warnings: list[str]
+    ) -> None:
+        self.model, self.identity, self.warnings = model, fits[0].identity, warnings
+        self._shape, marks = _Shape(model, self.identity), model_points(model)["marks"]
+        self.views = [
+            View(
+                camera := fit.pose.camera,
+                camera.project(marks.at(fit.identity, fit.expression)),
+                seen,
+                fit,
+                self._shape,
+            )
+            for fit, seen in zip(fits, observations, strict=True)
+        ]
 
-    @classmethod
-    def from_fit(
-        cls, model: MorphableModel, fits: list[PosedHead], observations: list[Observation], warnings: list[str]
-    ) -> "Head":
-        neutral = model.shape(fits[0].identity)
-        keys, views = adapt_keys(model, neutral), []
-        for fit, observation in zip(fits, observations, strict=True):
-            weights = adapt_weights(fit.expression, model.expressions, keys)
-            posed, camera = neutral + blend(keys, weights), fit.pose.camera
-            expression = dict(zip(model.expression_names, weights.tolist(), strict=True))
-            views.append(View(expression, camera, posed, camera.project(model.landmarks.on(posed)), observation))
-        shape_keys = dict(zip(model.expression_names, keys.transpose(2, 0, 1).copy(), strict=True))
-        return cls(model, fits[0].identity, neutral, shape_keys, views, warnings)
+    @property
+    def vertices(self) -> FloatArray:
+        """(V, 3) neutral."""
+        return self._shape.neutral
+
+    @cached_property
+    def shape_keys(self) -> dict[str, FloatArray]:
+        """(V, 3) offsets."""
+        return dict(zip(self.model.expression_names, self._shape.keys.transpose(2, 0, 1).copy(), strict=True))
 
     @property
     def triangles(self) -> IntArray:

@@ -32,7 +32,7 @@ def _draw_view(head: Head, view: View) -> ByteArray:
     wired = picture.copy()
     lines = ((zoom * pixels[pairs[visible[pairs].all(axis=1)]] - 0.5) * 2**FRACTION_BITS).astype(np.int32)
     cv2.polylines(wired, list(lines), False, WIRE, 1, cv2.LINE_AA, FRACTION_BITS)
-    face_size = zoom * view.observation.landmarks.box.side
+    face_size = zoom * view.observation.face.box.side
     opacity = float(np.clip(face_size / 900, 0.15, 0.5))
     picture = cv2.addWeighted(picture, 1 - opacity, wired, opacity, 0)
     for x, y in (zoom * view.landmarks).astype(int).tolist():

@@ -9,16 +9,16 @@ from lifemask.arrays import BoolArray, ByteArray, FloatArray
 from lifemask.avatar.atlas import atlas
 from lifemask.fitting.camera import Camera
 from lifemask.fitting.depth import DepthMap
-from lifemask.fitting.landmark_term import expected_places
+from lifemask.fitting.landmark_term import seen_features
 from lifemask.geometry.mesh import dot, smoothstep, unit, vertex_normals
+from lifemask.geometry.warp import spread_shifts
 from lifemask.model.morphable import MorphableModel
-from lifemask.perception import landmark_sets
+from lifemask.perception.classes import Material
+from lifemask.perception.landmark_sets import LIDS_AND_LIPS, among_features
 from lifemask.perception.observation import Observation
 
 COARSE = 512  # weights and fills are smooth, so they are worked out at this size and enlarged
 DEPTH_TOLERANCE = 0.003  # metres
-WARP_WIDTH = 0.009  # metres over which a landmark drags the photo along
-WARP_SLACK = 0.15
 
 
 @dataclass(frozen=True)
@@ -46,8 +46,7 @@ def project_photo(model: MorphableModel, posed: FloatArray, camera: Camera, seen
     scale = camera.pixels_per_metre(model.face_centre)
     in_frame = smoothstep(0, 0.004 * scale, np.minimum(margin[..., 0], margin[..., 1]))
     unhidden = cv2.blur(cv2.erode((hidden_by < DEPTH_TOLERANCE).astype(np.float32), np.ones((3, 3))), (3, 3))
-    # The background can only reach texels near the outline or outside the face, so the mask judges no others.
-    person = np.maximum(smoothstep(0.75, 0.97, seen.person.at(pixels)), face * smoothstep(0.5, 0.7, directness))
+    person = smoothstep(0.6, 0.25, seen.dense.materials_at(pixels)[..., Material.OTHER])
     grazing = 0.3 - 0.15 * face
     trust = usable * unhidden * in_frame * person * smoothstep(0, 0.25, directness - grazing)
 
@@ -68,17 +67,7 @@ def _aligned_pixels(model: MorphableModel, posed: FloatArray, camera: Camera, se
     The fit may miss lids and lips by a millimetre, which is enough to paint teeth on a lip. So the projection is
     warped smoothly until those landmarks meet.
     """
-    chosen = landmark_sets.LIDS_AND_LIPS
-    anchors = model.tracked[chosen].on(posed)
-    misses = expected_places(seen.landmarks.points, camera, model.face_centre)[chosen] - camera.project(anchors)
-
-    def closeness(points: FloatArray) -> FloatArray:
-        squared = dot(points, points)[:, None] + dot(anchors, anchors) - 2 * points @ anchors.T
-        return np.exp(-squared / (2 * WARP_WIDTH**2))
-
-    pulls = np.linalg.solve(closeness(anchors) + WARP_SLACK * np.eye(len(anchors)), misses)
-    # Towards the profile the landmarks are worse than the fit.
-    return (
-        camera.project(posed)
-        + smoothstep(60, 35, np.abs(camera.angles(model.face_centre)[0])) * closeness(posed) @ pulls
-    )
+    chosen = among_features(LIDS_AND_LIPS)
+    anchors = model.dense[chosen].on(posed)
+    misses = seen_features(seen, camera, model.face_centre)[chosen] - camera.project(anchors)
+    return camera.project(posed) + spread_shifts(anchors, misses, posed)

@@ -1,6 +1,5 @@
 """Shape and expression accuracy on rendered heads of known geometry. docs/benchmarks.md gives the folder's layout."""
 
-import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,10 +8,9 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.errors import LifemaskError, NoFaceError
+from lifemask.evaluation.protocol import Reconstruct, counted
 from lifemask.evaluation.scan_error import Scan, register_to_scan, scan_error
 from lifemask.model.morphable import MorphableModel
-from lifemask.model.storage import embedded_model
-from lifemask.pipeline import reconstruct
 
 ONE_PHOTO_YAWS = range(-60, 61, 20)
 FIVE_PHOTO_YAWS = range(-80, 81, 40)
@@ -22,18 +20,15 @@ OTHER_PICTURES = ("selfie", "smile", "jaw_open", "wink_left")
 Weights = dict[str, float]
 
 
-def evaluate(folder: Path, method: str, model: MorphableModel | None) -> str:
+def evaluate(folder: Path, reconstruct: Reconstruct, model: MorphableModel) -> str:
     """The report. A picture in which no face is found scores as the mean head at rest."""
-    model = model or embedded_model()
     subjects = sorted(path.parent for path in folder.glob("*/scan.npz"))
     if not subjects:
         raise LifemaskError(f"{folder} is not a cg-heads folder: none of its subfolders holds a scan.npz.")
     errors: dict[str, list[FloatArray]] = defaultdict(list)
     verdicts: dict[str, list[bool]] = defaultdict(list)
     missed: dict[str, int] = defaultdict(int)
-    for done, subject in enumerate(subjects):
-        if sys.stderr.isatty():
-            print(f"{done}/{len(subjects)} heads", end="\r", file=sys.stderr)
+    for subject in counted(subjects):
         with np.load(subject / "scan.npz") as stored:
             scan = Scan(stored["points"] / 1000, stored["landmarks7"] / 1000)
         errors["mean head"].append(scan_error(scan, model, model.mean))
@@ -41,7 +36,7 @@ def evaluate(folder: Path, method: str, model: MorphableModel | None) -> str:
         expressions: dict[str, Weights] = defaultdict(lambda: defaultdict(float))
         for rows, names in _cases():
             try:
-                head = reconstruct([subject / f"{name}.jpg" for name in names], method=method, model=model)
+                head = reconstruct([subject / f"{name}.jpg" for name in names])
                 expressions[" ".join(names)] = head.views[0].expression
                 error, left_out = scan_error(scan, model, head.vertices), len(names) - len(head.views)
             except NoFaceError:
@@ -52,7 +47,7 @@ def evaluate(folder: Path, method: str, model: MorphableModel | None) -> str:
         for check, passed in judge_expressions(expressions).items():
             verdicts[check].append(passed)
 
-    lines = [f"{f'{len(subjects)} heads, method {method}':30}{'median mm':>10}{'mean mm':>10}{'faces missed':>14}"]
+    lines = [f"{f'{len(subjects)} heads':30}{'median mm':>10}{'mean mm':>10}{'faces missed':>14}"]
     for row, pooled in errors.items():
         lines.append(f"{row:30}{np.median(np.hstack(pooled)):10.3f}{np.hstack(pooled).mean():10.3f}{missed[row]:14}")
     lines += ["", *(f"{check:58}{np.mean(passes):6.0%}" for check, passes in verdicts.items())]

@@ -18,9 +18,10 @@ class DepthMap:
     @classmethod
     def render(cls, vertices: FloatArray, triangles: IntArray, camera: Camera, resolution: int) -> "DepthMap":
         pixels, depths = camera.project(vertices), camera.depths(vertices)
-        zoom = (resolution - 4) / np.ptp(pixels, axis=0).max()
-        corner = pixels.min(axis=0) - 2 / zoom
-        a, b, c = (pixels[column].T for column in triangles.T)
+        axes = np.ascontiguousarray(pixels.T)
+        zoom = (resolution - 4) / np.ptp(axes, axis=1).max()
+        corner = axes.min(axis=1) - 2 / zoom
+        a, b, c = axes.take(triangles.T, axis=1).swapaxes(0, 1)
         front = (b[0] - a[0]) * (c[1] - a[1]) < (b[1] - a[1]) * (c[0] - a[0])
         raster = rasterize((pixels - corner) * zoom, triangles[front], (resolution, resolution), depths)
         return cls(raster.paint(depths, np.inf), corner, zoom)

@@ -8,8 +8,10 @@ from lifemask.arrays import FloatArray, IntArray
 from lifemask.fitting.camera import Y_DOWN, Camera
 from lifemask.fitting.pose import Pose
 from lifemask.fitting.terms import ModelPoints, PosedHead, Residuals
-from lifemask.geometry.mesh import unit
+from lifemask.geometry.mesh import smoothstep, unit
 from lifemask.perception.landmark_noise import landmark_noise
+from lifemask.perception.landmark_sets import FEATURES
+from lifemask.perception.observation import Observation
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,15 @@ def expected_places(observed: FloatArray, camera: Camera, face: FloatArray) -> F
     """The (478, 2) landmarks less the way they slide when the `face` point is seen from this camera."""
     offsets = landmark_noise().offsets_at(*camera.angles(face))
     return observed - camera.pixels_per_metre(face) * offsets @ level_axes(camera)
+
+
+def seen_features(seen: Observation, camera: Camera, face: FloatArray) -> FloatArray:
+    """Where the photo shows FEATURES. MediaPipe is sharper from the front, and the dense network from the side."""
+    dense = seen.dense.points[: len(FEATURES)]
+    if seen.landmarks is None:
+        return dense
+    share = smoothstep(55, 25, np.abs(camera.angles(face)[0]))
+    return dense + share * (expected_places(seen.landmarks.points, camera, face)[FEATURES] - dense)
 
 
 def level_axes(camera: Camera) -> FloatArray:

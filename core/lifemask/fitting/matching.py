@@ -6,8 +6,9 @@ from lifemask.arrays import FloatArray
 from lifemask.fitting.contour_term import ContourTerm
 from lifemask.fitting.contours import Contour
 from lifemask.fitting.terms import ModelPoints
-from lifemask.geometry.mesh import dot
+from lifemask.geometry.mesh import dot, smoothstep
 from lifemask.model.morphable import MorphableModel
+from lifemask.perception.classes import Material
 from lifemask.perception.observation import Observation
 
 # Metres at the face.
@@ -16,6 +17,7 @@ EDGE_SPREAD, MASK_SPREAD, TOLERANCE = 0.001, 0.003, 0.0015
 MASK_AGREEMENT = 0.003
 NEIGHBOURHOOD = 0.005  # contour points this close together count as one
 SAMPLES = 49
+HAIR_DOUBT = 0.8
 # Hair and clothes hide the others too often.
 REGION_TRUST = {"face": 1.0, "ears": 0.3, "neck": 0.15}
 
@@ -35,7 +37,7 @@ def match_jaw(model: MorphableModel, contour: Contour, landmarks: FloatArray, sc
 def match_edges(model: MorphableModel, contour: Contour, seen: Observation, scale: float, reach: float) -> ContourTerm:
     """Each contour point takes the nearest hard edge along its normal, up to about `reach` metres away.
 
-    Canny's edges are exact but many; the mask's outline is rough but tells which one ends the person.
+    Canny's edges are exact but many; the mask's outline is rough but tells which one ends the skin.
     """
     trust = contour.points.on(np.sum([weight * model.regions[name] for name, weight in REGION_TRUST.items()], axis=0))
     in_frame = np.all(
@@ -48,8 +50,12 @@ def match_edges(model: MorphableModel, contour: Contour, seen: Observation, scal
     steps = np.linspace(-2 * reach, 2 * reach, SAMPLES)
     lines = contour.pixels[:, None] + scale * steps[:, None] * contour.normals[:, None]
 
-    inside = seen.person.at(lines)
-    outlined = contour.outermost & (inside[:, 0] > 0.7) & (inside[:, -1] < 0.3)
+    materials = seen.dense.materials_at(lines)
+    inside, hair = materials[..., Material.SKIN], materials[..., Material.SCALP_HAIR]
+    # Hair, a beard or a hand over the contour hides it. Hair beside it may lie behind the face or in front.
+    trust = trust * smoothstep(0.5, 0.9, inside[:, 0]) * (1 - HAIR_DOUBT * hair[:, -1]) + 1e-6
+    trust *= smoothstep(0.5, 0.2, materials[..., Material.FACIAL_HAIR].max(axis=1)) + 1e-6
+    outlined = (inside[:, 0] > 0.7) & (inside[:, -1] < 0.3)
     outline = (inside.mean(axis=1) - 0.5) * 4 * reach
 
     strength = seen.edges.along(lines)
@@ -68,7 +74,7 @@ def match_edges(model: MorphableModel, contour: Contour, seen: Observation, scal
     crowding = np.maximum(1 - _distances(contour.pixels, contour.pixels) / (NEIGHBOURHOOD * scale), 0).sum(axis=1)
     spreads = np.where(sharp, EDGE_SPREAD / np.maximum(clarity, 0.1), MASK_SPREAD) * np.sqrt(crowding / trust)
     targets = contour.pixels + scale * np.where(sharp, places[best], outline)[:, None] * contour.normals
-    kept = sharp | outlined
+    kept = (sharp | outlined) & (trust > 0.01)
     points = ModelPoints.of(model, contour.points[kept])
     return ContourTerm(points, targets[kept], contour.normals[kept], scale * spreads[kept], TOLERANCE * scale)
 

@@ -7,7 +7,7 @@ import numpy as np
 from lifemask.arrays import FloatArray
 from lifemask.fitting.camera import Y_DOWN, Camera
 from lifemask.geometry.rigid import Similarity, rotation_from_vector, similarity_motions
-from lifemask.model.morphable import MorphableModel
+from lifemask.perception.framing import Y_UP
 from lifemask.perception.lens import Lens
 from lifemask.perception.observation import Observation
 
@@ -68,18 +68,25 @@ class Pose:
         )
 
 
-def initial_pose(model: MorphableModel, observation: Observation) -> Pose:
-    """Aligns the mean head to the landmarks and their rough depths by SVD."""
-    marks, photo = observation.landmarks, observation.photo
-    count = len(marks.depths)
-    seen = np.column_stack([marks.points[:count] * Y_DOWN, -marks.depths])
-    aligned = Similarity.between(model.tracked.on(model.mean)[:count], seen)
-    face = aligned(model.face_centre)[:2] * Y_DOWN
-    lens = photo.lens
+def initial_pose(marks: FloatArray, pivot: FloatArray, observation: Observation) -> Pose:
+    """Aligns a head's (68, 3) landmarks to the regressed ones by SVD."""
+    seen, photo = observation.face.marks * Y_UP, observation.photo
+    aligned = similarity_in_perspective(marks - pivot, seen, USUAL_NEARNESS)
+    face, lens = aligned.translation[:2] * Y_DOWN, photo.lens
     if lens and not NEARNESS_RANGE[0] < aligned.scale / lens.focal_length < NEARNESS_RANGE[1]:
         lens = None  # no portrait is taken from there, so the tag is wrong
-    # Without a lens the camera aims at the face, so that cropping or padding the picture changes nothing.
-    centre = np.array(photo.size) / 2 if lens else face
-    nearness = aligned.scale / lens.focal_length if lens else USUAL_NEARNESS
+    if lens is None:  # the camera aims at the face, so that cropping or padding the picture changes nothing
+        return Pose(aligned.rotation, np.zeros(2), aligned.scale, USUAL_NEARNESS, pivot, face, photo.size, None)
+    centre, nearness = np.array(photo.size) / 2, aligned.scale / lens.focal_length
     shift = (face - centre) * Y_DOWN / aligned.scale
-    return Pose(aligned.rotation, shift, aligned.scale, nearness, model.face_centre, centre, photo.size, lens)
+    # Off the lens's axis, the face is seen along a slanting ray.
+    slant = rotation_from_vector(np.arctan(nearness * shift[::-1] * [1, -1]) @ np.eye(2, 3))
+    return Pose(slant @ aligned.rotation, shift, aligned.scale, nearness, pivot, centre, photo.size, lens)
+
+
+def similarity_in_perspective(points: FloatArray, seen: FloatArray, nearness: float) -> Similarity:
+    """The map from (P, 3) points to their pixels and nearness, y up, less a perspective about their origin."""
+    rough = Similarity.between(points, seen)
+    flat = seen - rough.translation
+    flat[:, :2] *= 1 - nearness * flat[:, 2:] / rough.scale
+    return Similarity.between(points, flat + rough.translation)

@@ -57,11 +57,13 @@ class _ViewSystem:
         return changed
 
 
-def take_step(views: Sequence[PosedHead], terms: Sequence[Sequence[Term]], prior: ExpressionPrior) -> list[PosedHead]:
-    """One step on the terms of each view, a standard normal prior on identity, and the expression and camera priors."""
+def take_step(
+    views: Sequence[PosedHead], terms: Sequence[Sequence[Term]], precision: FloatArray, prior: ExpressionPrior
+) -> list[PosedHead]:
+    """One step on the terms of each view, the identity's prior `precision`, and the expression and camera priors."""
     identity = views[0].identity
     systems = [_ViewSystem(view, its_terms, prior) for view, its_terms in zip(views, terms, strict=True)]
-    shared = np.column_stack([np.eye(len(identity)), identity])
+    shared = np.column_stack([precision, precision @ identity])
     shared += sum(np.column_stack([system.shared, system.shared_gradient]) for system in systems)
     for _ in range(MAX_BOUND_CHANGES):
         affines = [system.own_step() for system in systems]

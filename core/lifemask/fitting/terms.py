@@ -28,6 +28,9 @@ class ModelPoints:
     def of(cls, model: MorphableModel, points: SurfacePoints) -> "ModelPoints":
         return cls(points.on(model.mean), np.dstack([points.on(model.identity), points.on(model.expressions)]))
 
+    def at(self, identity: FloatArray, expression: FloatArray) -> FloatArray:
+        return self.mean + blend(self.basis, np.concatenate([identity, expression]))
+
 
 @dataclass(frozen=True)
 class PosedHead:
@@ -37,8 +40,7 @@ class PosedHead:
 
     def misses(self, points: ModelPoints, targets: FloatArray, gauges: FloatArray) -> Residuals:
         """How far the points project from (P, 2) targets, measured by (P, M, 2) gauges: M rows for each point."""
-        placed = points.mean + blend(points.basis, np.concatenate([self.identity, self.expression]))
-        pixels, by_point, by_pose = self.pose.linearize(placed)
+        pixels, by_point, by_pose = self.pose.linearize(points.at(self.identity, self.expression))
         blocks = [(gauges @ by_point).astype(np.float32) @ points.basis, gauges @ by_pose]
         jacobian = np.concatenate(blocks, axis=2, dtype=np.float32)
         return Residuals((gauges @ (pixels - targets)[..., None]).ravel(), jacobian.reshape(-1, jacobian.shape[2]))

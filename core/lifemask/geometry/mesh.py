@@ -21,13 +21,14 @@ def triangulate(quads: IntArray) -> IntArray:
 
 def area_normals(vertices: FloatArray, triangles: IntArray) -> FloatArray:
     """(T, 3) normals as long as twice each triangle's area."""
-    a, b, c = (vertices[corner] for corner in triangles.T)
-    return np.cross(b - a, c - a)
+    a, b, c = np.ascontiguousarray(vertices.T).take(triangles.T, axis=1).swapaxes(0, 1)
+    (x, y, z), (u, v, w) = b - a, c - a
+    return np.stack([y * w - z * v, z * u - x * w, x * v - y * u]).T  # several times as fast as np.cross
 
 
 def vertex_normals(vertices: FloatArray, triangles: IntArray) -> FloatArray:
-    normals = np.repeat(area_normals(vertices, triangles), 3, axis=0)
-    return unit(np.stack([np.bincount(triangles.ravel(), axis, len(vertices)) for axis in normals.T], axis=1))
+    normals, corners = np.tile(area_normals(vertices, triangles).T, 3), triangles.T.ravel().astype(np.intp)
+    return unit(np.stack([np.bincount(corners, axis, len(vertices)) for axis in normals], axis=1))
 
 
 def vertex_areas(vertices: FloatArray, triangles: IntArray) -> FloatArray:

@@ -30,32 +30,36 @@ def rasterize(
     must not overlap.
     """
     height, width = shape
-    x, y = positions[:, 0][triangles] - 0.5, positions[:, 1][triangles] - 0.5
+    # Corners run along the first axis throughout, since NumPy is slow over a short last one.
+    x, y = (np.ascontiguousarray(axis - 0.5).take(triangles.T) for axis in positions.T)
     # Barycentric weight i is the plane slope_x[i] * x + slope_y[i] * y + constant[i].
     after, before = [1, 2, 0], [2, 0, 1]
-    constant = x[:, after] * y[:, before] - x[:, before] * y[:, after]
-    area = constant.sum(axis=1, keepdims=True)
-    solid = np.abs(area[:, 0]) > 1e-9
-    area[~solid] = 1
-    slope_x, slope_y = (y[:, after] - y[:, before]) / area, (x[:, before] - x[:, after]) / area
+    constant = x[after] * y[before] - x[before] * y[after]
+    area = constant.sum(axis=0)
+    solid = np.abs(area) > 1e-9
+    planes = np.stack([y[after] - y[before], x[before] - x[after], constant]) / np.where(solid, area, 1)
 
-    owner, row = _expand(y.min(axis=1), np.where(solid, y.max(axis=1), -1), height)
-    slope = slope_x[owner]
-    start = slope_y[owner] * row[:, None] + (constant / area)[owner]
-    crossing = -(start + 1e-9) / np.where(slope == 0, 1, slope)
-    left, right = np.where(slope > 0, crossing, -1).max(axis=1), np.where(slope < 0, crossing, width).min(axis=1)
+    owner, row = _expand(y.min(axis=0), np.where(solid, y.max(axis=0), -1), height)
+    slope, slope_y, start = planes.take(owner, axis=2)
+    start += slope_y * row
+    crossing = -(start + 1e-9) / (slope + (slope == 0))
+    left, right = np.where(slope > 0, crossing, -1).max(axis=0), np.where(slope < 0, crossing, width).min(axis=0)
     span, column = _expand(left, right, width)
 
-    weights = (slope[span] * column[:, None] + start[span]).astype(np.float32)
-    pixels, corners = row[span] * width + column, triangles[owner][span]
+    weights = (slope.take(span, axis=1) * column + start.take(span, axis=1)).astype(np.float32)
+    pixels, owner = (row * width).take(span) + column, owner.take(span)
     if depths is not None:
-        weights /= depths.astype(np.float32)[corners]
-        nearness = weights @ np.ones(3, np.float32)
-        # Positive floats sort as their bits do, so one integer sort orders by pixel and then by nearness.
-        order = np.argsort((pixels << 32) + nearness.view(np.int32))
-        front = order[np.diff(pixels[order], append=-1) != 0]
-        pixels, corners, weights = pixels[front], corners[front], weights[front] / nearness[front, None]
-    return Raster(shape, pixels, SurfacePoints(corners, weights))
+        weights /= depths.astype(np.float32).take(triangles.T).take(owner, axis=1)
+        nearness = weights.sum(axis=0)
+        nearest = np.zeros(height * width, np.float32)
+        np.maximum.at(nearest, pixels, nearness)
+        winner = np.full(height * width, -1, np.int32)
+        front = np.flatnonzero(nearness == nearest.take(pixels))
+        winner[pixels.take(front)] = front  # on a shared edge, one of the two
+        pixels = np.flatnonzero(winner >= 0)
+        front = winner.take(pixels)
+        owner, weights = owner.take(front), weights.take(front, axis=1) / nearness.take(front)
+    return Raster(shape, pixels, SurfacePoints(triangles.take(owner, axis=0), np.ascontiguousarray(weights.T)))
 
 
 def _expand(low: FloatArray, high: FloatArray, limit: int) -> tuple[IntArray, IntArray]:

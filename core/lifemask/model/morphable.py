@@ -50,7 +50,8 @@ class MorphableModel:
     colours: FloatArray  # (V, 3) sRGB 0..1, for what no photo shows
     regions: dict[str, FloatArray]  # (V,) membership from 0 to 1
     lines: dict[str, IntArray]  # chains of vertices
-    tracked: SurfacePoints  # where perception's landmarks lie
+    tracked: SurfacePoints  # where MediaPipe's landmarks lie
+    dense: SurfacePoints  # the points that the dense network finds
     landmarks: SurfacePoints  # the 68 points of AFLW2000-3D
 
     def shape(self, identity: FloatArray, expression: FloatArray | None = None) -> FloatArray:

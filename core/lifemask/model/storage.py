@@ -52,7 +52,7 @@ def save_model(model: MorphableModel, path: Path) -> None:
         **{f"region/{name}": values.astype(np.float32) for name, values in model.regions.items()},
         **{f"line/{name}": vertices.astype(np.int32) for name, vertices in model.lines.items()},
     }
-    for name in ("tracked", "landmarks"):
+    for name in ("tracked", "dense", "landmarks"):
         arrays |= {f"{name}/{field}": values for field, values in vars(getattr(model, name)).items()}
     np.savez_compressed(path, **arrays)
 
@@ -76,5 +76,6 @@ def _assemble(archive: Any) -> MorphableModel:
         regions=group("region"),
         lines=group("line"),
         tracked=points("tracked"),
+        dense=points("dense"),
         landmarks=points("landmarks"),
     )

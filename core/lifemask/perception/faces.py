@@ -7,15 +7,21 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.perception.crop import Crop
+from lifemask.perception.dense import look_densely
 from lifemask.perception.detection import Detection, detect
-from lifemask.perception.landmarks import Landmarks, locate_landmarks
+from lifemask.perception.framing import head_crop
+from lifemask.perception.networks import Network, Networks
 from lifemask.perception.photo import Photo
+from lifemask.perception.regression import Regression, regress
 
 TURNS = tuple(np.pi / 2 * quarter for quarter in (0, 1, 3, 2))
-# Presence, in the landmark network's log odds. A sure face ends the search. A faint one, such as a profile, counts
-# only in the whole upright photo and when there is no better: the more windows we try, the more false ones turn up.
-SURE, LIKELY, FAINT = 14.0, 9.0, 2.0
-SURE_SCORE = 0.7
+# The detector's scores. A sure face ends the search. A faint one counts only in the whole upright photo and when there
+# is no better: more windows turn up more false ones.
+SURE, LIKELY, FAINT = 0.65, 0.5, 0.2
+# The regressor's log odds. Some objects reach a plausible value, so below a certain one the dense network decides.
+HOPELESS, PLAUSIBLE, CERTAIN = -3.0, 3.0, 8.0
+MAX_DOUBT = 0.003  # metres
+MAX_LEAN = np.radians(50)  # a detector's angle beyond this comes from a profile's two eyes in one place
 SMALL_FACE = 0.1  # of its window; beside one this small there may be others that the detector has missed
 SMALLEST_WINDOW = 400  # pixels
 MAX_LEVELS = 5
@@ -23,73 +29,81 @@ MAX_LEVELS = 5
 
 @dataclass(frozen=True, eq=False)
 class _Face:
-    landmarks: Landmarks
+    found: Regression
     score: float  # the detector's
 
     @property
-    def sure(self) -> bool:
-        return self.score > SURE_SCORE and self.landmarks.presence > SURE
-
-    @property
     def merit(self) -> float:
-        return self.score * self.landmarks.presence
+        return self.score * self.found.presence
 
 
-def find_faces(photo: Photo, wanted: int = 1) -> list[Landmarks]:
+def find_faces(photo: Photo, networks: Networks, wanted: int = 1) -> list[Regression]:
     """Every face found on the way to `wanted` of them, largest first."""
     faces: list[_Face] = []
     turns = TURNS
-    for level, windows in enumerate(_levels(photo)):
+    for level, passes in enumerate(_levels(photo)):
         for turn in turns:
             least = LIKELY if level or turn else FAINT
-            for window, detector in windows:
-                for detection in detect(photo, Crop(window.centre, window.side, turn), detector):
-                    faces = _with_detection(photo, faces, detection, least)
-            if any(face.sure for face in faces):
-                turns = (turn,)  # the rest of the photo lies the same way
+            for windows, detector in passes:
+                for window in windows:
+                    for detection in detect(photo, Crop(window.centre, window.side, turn), detector, least):
+                        faces = _with_detection(photo, networks, faces, detection, turn)
+                if sure := sum(face.score > SURE for face in faces):
+                    turns = (turn,)  # the rest of the photo lies the same way
+                if sure >= wanted:
+                    break
+            if sure:
                 break
-        likely = [face for face in faces if face.landmarks.presence > LIKELY]
-        if len(likely) >= wanted and max(face.landmarks.box.side for face in likely) > SMALL_FACE * windows[0][0].side:
+        likely = [face for face in faces if face.score > LIKELY]
+        largest = max((face.found.box.side for face in likely), default=0)
+        if len(likely) >= wanted and largest > SMALL_FACE * window.side:
             break
-    largest = max((face.landmarks.box.side for face in likely), default=0)
     # A clear bystander must not displace a subject in profile.
-    kept = [face.landmarks for face in faces if face in likely or face.landmarks.box.side > 1.5 * largest]
-    return sorted(kept, key=lambda marks: -marks.box.side)
+    kept = [face.found for face in faces if face in likely or face.found.box.side > 1.5 * largest]
+    return sorted(kept, key=lambda found: -found.box.side)
 
 
-def face_in_box(photo: Photo, box: FloatArray) -> Landmarks:
-    """The landmarks in a rough, upright (left, top, right, bottom) box."""
-    return _examine(photo, Crop.around(box.reshape(2, 2), 0))
+def face_in_box(photo: Photo, regressor: Network, box: FloatArray) -> Regression:
+    """The face in a rough, upright (left, top, right, bottom) box."""
+    return regress(regressor, photo, regress(regressor, photo, Crop.around(box.reshape(2, 2), 0)).box)
 
 
-def _examine(photo: Photo, box: Crop) -> Landmarks:
-    return locate_landmarks(photo, locate_landmarks(photo, box).box)
-
-
-def _with_detection(photo: Photo, faces: list[_Face], detection: Detection, least: float) -> list[_Face]:
-    """Adds the face if the landmark network confirms it, keeping the better of two finds in one place."""
-    if any(face.sure and _coincide(face.landmarks.box, detection.box) for face in faces):
+def _with_detection(
+    photo: Photo, networks: Networks, faces: list[_Face], detection: Detection, turn: float
+) -> list[_Face]:
+    """Adds the face if our networks confirm it, keeping the better of two finds in one place."""
+    box, regressor = detection.box, networks["regressor"]
+    if any(face.score > SURE and _coincide(face.found.box, box) for face in faces):
         return faces
-    new = _Face(_examine(photo, detection.box), detection.score)
-    rivals = [face for face in faces if _coincide(face.landmarks.box, new.landmarks.box)]
-    if new.landmarks.presence < least or any(rival.merit >= new.merit for rival in rivals):
+    first = regress(regressor, photo, box if abs(box.angle - turn) < MAX_LEAN else Crop(box.centre, box.side, turn))
+    if first.presence < HOPELESS:
+        return faces
+    new = _Face(regress(regressor, photo, first.box), detection.score)
+    rivals = [face for face in faces if _coincide(face.found.box, new.found.box)]
+    if any(rival.merit >= new.merit for rival in rivals) or not _confirmed(photo, networks, new.found):
         return faces
     return [face for face in faces if face not in rivals] + [new]
 
 
+def _confirmed(photo: Photo, networks: Networks, found: Regression) -> bool:
+    if PLAUSIBLE < found.presence < CERTAIN:
+        return look_densely(networks["dense"], photo, head_crop(found.marks)).doubt < MAX_DOUBT
+    return found.presence >= CERTAIN
+
+
 def _coincide(one: Crop, other: Crop) -> bool:
-    return bool(np.linalg.norm(one.centre - other.centre) < 0.45 * max(one.side, other.side))
+    return bool(np.linalg.norm(one.centre - other.centre) < 0.5 * max(one.side, other.side))
 
 
-def _levels(photo: Photo) -> Iterator[list[tuple[Crop, str]]]:
+def _levels(photo: Photo) -> Iterator[list[tuple[list[Crop], str]]]:
     """Windows and their detectors: the whole photo, then overlapping tiles of half the side, and so on."""
     size = np.array(photo.size, float)
     whole = Crop(size / 2, size.max())
     # The margin lets the detector see a face that fills the frame.
-    yield [(whole, "far_faces"), (whole.scaled(1.3), "near_faces")]
+    yield [([whole], "far_faces"), ([whole.scaled(1.3)], "near_faces")]
     for side in size.max() / 2 ** np.arange(1, MAX_LEVELS):
         if side < SMALLEST_WINDOW:
             return
         counts = np.ceil(np.maximum(size - side, 0) / (0.8 * side)).astype(int) + 1
         xs, ys = (np.linspace(side / 2, extent - side / 2, count) for extent, count in zip(size, counts, strict=True))
-        yield [(Crop(np.array([x, y]), side), "far_faces") for y in ys for x in xs]
+        yield [([Crop(np.array([x, y]), side) for y in ys for x in xs], "far_faces")]

@@ -21,6 +21,7 @@ FOREHEAD = np.array([162, 21, 54, 103, 67, 109, 10, 338, 297, 332, 284, 251, 389
 LIDS_AND_LIPS = np.concatenate([OUTER_EYE_CORNERS, INNER_EYE_CORNERS, UPPER_LIDS, LOWER_LIDS, INNER_LIPS], axis=None)
 # The points that mark something visible. The lattice between them is only interpolated, and adds no accuracy.
 FEATURES = np.concatenate([LIDS_AND_LIPS, PUPILS, BROWS, NOSE_RIDGE, NOSE_WINGS, OUTER_LIPS, JAW, FOREHEAD], axis=None)
+INNER_FEATURES = np.setdiff1d(FEATURES, np.r_[JAW, FOREHEAD])
 
 # The points nearest to the classic 68: jaw, brows, nose, eyes, outer and inner lips.
 CLASSIC_68 = np.r_[
@@ -31,3 +32,8 @@ CLASSIC_68 = np.r_[
     [61, 39, 37, 0, 267, 269, 291, 405, 314, 17, 84, 181],
     [78, 82, 13, 312, 308, 317, 14, 87],
 ]
+
+
+def among_features(landmarks: np.ndarray) -> np.ndarray:
+    """Where these landmarks stand in FEATURES, with which the dense points begin."""
+    return np.argmax(landmarks[..., None] == FEATURES, axis=-1)

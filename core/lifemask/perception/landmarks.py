@@ -9,12 +9,24 @@ import numpy as np
 from lifemask.arrays import FloatArray, IntArray
 from lifemask.geometry.mesh import smoothstep
 from lifemask.perception.crop import Crop
-from lifemask.perception.landmark_sets import LOWER_LIDS, MESH_POINTS, OUTER_EYE_CORNERS, UPPER_LIDS
+from lifemask.perception.dense import Dense
+from lifemask.perception.framing import HEAD_SIDE
+from lifemask.perception.landmark_sets import (
+    FEATURES,
+    INNER_FEATURES,
+    LOWER_LIDS,
+    MESH_POINTS,
+    OUTER_EYE_CORNERS,
+    UPPER_LIDS,
+    among_features,
+)
 from lifemask.perception.networks import network
 from lifemask.perception.photo import Photo
 from lifemask.resources import ASSETS
 
 CROP_MARGIN = 1.5
+MIN_PRESENCE = 9.0
+MAX_DISAGREEMENT = 0.005  # metres from the dense points, on average
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,7 @@ def locate_landmarks(photo: Photo, box: Crop, mirrored: bool = False) -> Landmar
     """One pass of the network over a face box, or over its mirror image."""
     net, crop = network("landmarks"), box.scaled(CROP_MARGIN)
     picture = crop.cut(photo, net.resolution)
-    mesh, *refined, presence = net(picture[:, ::-1] if mirrored else picture)
+    mesh, *refined, presence = net(picture[:, ::-1] if mirrored else picture, black=0)
     mesh = mesh.reshape(-1, 3) / net.resolution
     points = np.concatenate([mesh[:, :2], np.zeros((10, 2))])
     points[_refined_points()] = np.concatenate([part.reshape(-1, 2) for part in refined]) / net.resolution
@@ -44,12 +56,19 @@ def locate_landmarks(photo: Photo, box: Crop, mirrored: bool = False) -> Landmar
     return Landmarks(crop.to_photo(points), depths, presence.item())
 
 
-def settle_landmarks(photo: Photo, rough: Landmarks) -> Landmarks:
-    """Recentres the crop and averages over mirrored passes, so that the first box and the side hardly matter."""
-    box = locate_landmarks(photo, rough.box, mirrored=True).box
+def settle_landmarks(photo: Photo, box: Crop) -> Landmarks:
+    """Averages over mirrored passes, so that neither side is favoured."""
     passes = [locate_landmarks(photo, box, mirrored) for mirrored in (False, True)]
-    points, depths, presence = (np.mean([vars(one)[name] for one in passes], axis=0) for name in vars(rough))
+    points, depths, presence = (np.mean([vars(one)[name] for one in passes], axis=0) for name in vars(passes[0]))
     return Landmarks(deepen_wink(points, depths), depths, float(presence))
+
+
+def confirmed_landmarks(photo: Photo, dense: Dense) -> Landmarks | None:
+    """None where the network has lost the face, as it does towards the profile."""
+    found = settle_landmarks(photo, Crop.around(dense.points[: len(FEATURES)], dense.crop.angle))
+    gaps = np.linalg.norm(found.points[INNER_FEATURES] - dense.points[among_features(INNER_FEATURES)], axis=1)
+    agrees = gaps.mean() < MAX_DISAGREEMENT * dense.crop.side / HEAD_SIDE
+    return found if agrees and found.presence > MIN_PRESENCE else None
 
 
 def deepen_wink(points: FloatArray, depths: FloatArray) -> FloatArray:

@@ -1,4 +1,4 @@
-"""Reads the OBJ files that the assets are built from."""
+"""Reads Wavefront OBJ text."""
 
 from collections import defaultdict
 

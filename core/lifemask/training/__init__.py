@@ -1,0 +1,1 @@
+"""Makes training data, trains the networks and exports them. Needs the extra `train`; only the command imports it."""

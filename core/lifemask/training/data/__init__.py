@@ -1,0 +1,1 @@
+"""Training samples: labelled photos, photos turned in 3D, and rendered heads."""
