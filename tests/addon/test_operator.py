@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -14,8 +15,26 @@ bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
 assert "lifemask" not in sys.modules
 assert len(bpy.data.objects["Head"].data.shape_keys.key_blocks) == 53
 assert sorted(tuple(image.size) for image in bpy.data.images) == [(512, 512), (2048, 2048)]
-print("whole", flush=True)
 """
+READ_BACK = """
+import pathlib, sys, bpy, numpy as np
+bpy.ops.wm.read_homefile(use_empty=True)
+readers = {".blend": bpy.ops.wm.open_mainfile, ".fbx": bpy.ops.import_scene.fbx, ".glb": bpy.ops.import_scene.gltf}
+readers[pathlib.Path(sys.argv[1]).suffix](filepath=sys.argv[1])
+(head,) = (made for made in bpy.data.objects if made.type == "MESH")
+world = np.array([head.matrix_world @ vertex.co for vertex in head.data.vertices])
+assert 0.2 < np.ptp(world[:, 2]) < 0.32 and world[:, 1].min() < -0.09 < -world[:, 1].max() + 0.02
+assert len(head.data.shape_keys.key_blocks) == 53
+assert {tuple(image.size) for image in bpy.data.images} == {(2048, 2048)}
+"""
+
+
+def assert_whole_in_another_blender(checks, path):
+    """Judged by its output, since bpy 4.2 crashes on exit once its glTF importer has run."""
+    command = [sys.executable, "-c", checks + "print('all checks passed', flush=True)", path]
+    without_add_on = os.environ | {"BLENDER_USER_RESOURCES": str(path.parent)}
+    result = subprocess.run(command, capture_output=True, text=True, env=without_add_on)
+    assert "all checks passed" in result.stdout, result.stderr
 
 
 def census(bpy):
@@ -114,15 +133,14 @@ def test_one_undo_step_removes_everything(bpy, sample):
     assert census(bpy) == before
 
 
-def test_a_saved_file_opens_without_the_photo_or_the_add_on(bpy, reconstruct, sample, tmp_path, monkeypatch):
+def test_a_saved_file_opens_without_the_photo_or_the_add_on(bpy, reconstruct, sample, tmp_path):
     photo = tmp_path / "SECRET.jpg"
     photo.write_bytes(sample.read_bytes()[:2] + b"\xff\xfe\x00\x08SECRET" + sample.read_bytes()[2:])
     reconstruct(filepath=str(photo))
     photo.unlink()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "me.blend"), compress=False)
     assert b"SECRET" not in (tmp_path / "me.blend").read_bytes()
-    monkeypatch.setenv("BLENDER_USER_RESOURCES", str(tmp_path))
-    assert b"whole" in subprocess.run([sys.executable, "-c", REOPEN, tmp_path / "me.blend"], capture_output=True).stdout
+    assert_whole_in_another_blender(REOPEN, tmp_path / "me.blend")
 
 
 def test_a_fit_of_version_1_still_applies(bpy, reconstruct):
@@ -183,11 +201,4 @@ def test_the_commands_output_comes_back_whole_and_without_the_photo(bpy, addon, 
     assert addon.command.run(["reconstruct", str(sample), "-o", str(output)]) == 0
     assert list(tmp_path.iterdir()) == [output]
     assert f"{tempfile.gettempdir()}/tmp".encode() not in output.read_bytes()
-    bpy.ops.wm.read_homefile(use_empty=True)
-    readers = {".blend": bpy.ops.wm.open_mainfile, ".fbx": bpy.ops.import_scene.fbx, ".glb": bpy.ops.import_scene.gltf}
-    readers[suffix](filepath=str(output))
-    (head,) = (made for made in bpy.data.objects if made.type == "MESH")
-    world = np.array([head.matrix_world @ vertex.co for vertex in head.data.vertices])
-    assert 0.2 < np.ptp(world[:, 2]) < 0.32 and world[:, 1].min() < -0.09 < -world[:, 1].max() + 0.02
-    assert len(head.data.shape_keys.key_blocks) == 53
-    assert {tuple(image.size) for image in bpy.data.images} == {(2048, 2048)}
+    assert_whole_in_another_blender(READ_BACK, output)
