@@ -6,6 +6,14 @@ METHODS = {
     "fast": "The regressor alone",
 }
 DEFAULT_METHOD = "edges"
+# For the ablation. The first four are Ding and Mok's, and each adds one kind of edge to `landmarks`.
+VARIANTS = {
+    "soft": "The boundary heatmaps as they are",
+    "hard": "The heatmaps thinned to lines",
+    "canny": "Canny's edges",
+    "blended": "Thinned heatmaps and Canny's edges",
+    "dense": "The default method without its edges",
+}
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp")
 HEAD_SUFFIXES = (".glb", ".obj", ".ply", ".json")
 OVERLAY_SUFFIXES = (".png", ".jpg", ".jpeg")
