@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import lifemask
 from lifemask.errors import LifemaskError, OutputError
 from lifemask.files import check_output, write_files
-from lifemask.options import BENCHMARKS, DEFAULT_METHOD, HEAD_SUFFIXES, METHODS, OVERLAY_SUFFIXES
+from lifemask.options import BENCHMARKS, DEFAULT_METHOD, HEAD_SUFFIXES, METHODS, OVERLAY_SUFFIXES, VARIANTS
 from lifemask.training.command import add_steps
 
 if TYPE_CHECKING:
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Writer = Callable[["Head", Path], dict[Path, bytes]]
 INTERRUPTED = 130
+RESULTS = "lifemask-results"
 
 
 def main(arguments: Sequence[str] | None = None, more_writers: Mapping[str, Writer] | None = None) -> int:
@@ -42,7 +43,8 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
 
     fitting = argparse.ArgumentParser(add_help=False)
     methods = "; ".join(f"{name}: {meaning.lower()}" for name, meaning in METHODS.items())
-    fitting.add_argument("--method", choices=METHODS, default=DEFAULT_METHOD, help=f"{methods} (default: %(default)s)")
+    methods += f" (default: {DEFAULT_METHOD}). For the ablation: {', '.join(VARIANTS)}"
+    fitting.add_argument("--method", choices=[*METHODS, *VARIANTS], metavar="M", help=methods)
     fitting.add_argument("--model", type=Path, metavar="PATH", help="a morphable model in place of the embedded head")
     fitting.add_argument("--networks", type=Path, metavar="FOLDER", help="networks that `lifemask train` wrote")
 
@@ -59,7 +61,10 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
 
     add = command("evaluate", "measure accuracy on a benchmark", run=_evaluate).add_argument
     add("benchmark", choices=BENCHMARKS)
-    add("folder", type=Path, metavar="FOLDER", help="the benchmark's data")
+    add("folder", nargs="?", type=Path, metavar="FOLDER", help="the benchmark's data; ding-mok needs none")
+    add("-o", "--output", type=Path, default=RESULTS, metavar="FOLDER", help="for the figures (default: %(default)s)")
+    add("--ablation", action="store_true", help="compare every variant of the fit, on cg-heads, ding-mok or wflw")
+    add("--limit", type=int, metavar="N", help="only the first N subjects or pictures")
     add_steps(commands.add_parser("train", help="make training data and train the networks"))
     return parser
 
@@ -94,21 +99,21 @@ def _evaluate(options: argparse.Namespace) -> None:
     choices = _fitting_choices(options)
     reconstruct = partial(lifemask.reconstruct, **choices)
 
-    from lifemask.evaluation import aflw, cg_heads, coverage
-    from lifemask.model.storage import embedded_model
+    from lifemask.evaluation import benchmarks
+    from lifemask.evaluation.protocol import ABLATION, Run
 
-    benchmarks: dict[str, Callable[..., str]] = {
-        "cg-heads": partial(cg_heads.evaluate, model=choices["model"] or embedded_model()),
-        "aflw2000-3d": aflw.evaluate,
-        "fairface": coverage.fairface,
-        "london-profiles": coverage.london,
-    }
-    print(benchmarks[options.benchmark](options.folder, reconstruct))
+    ablation = options.ablation or (options.benchmark == "ding-mok" and not options.method)
+    run = Run(choices["method"], ABLATION if ablation else (), options.limit)
+    benchmarks.check_results_folder(options.output)
+    print(benchmarks.evaluate(options.benchmark, options.folder, reconstruct, choices["model"], run))
+    if run.files:
+        benchmarks.write_results(options.output, run)
+        print(f"The files are in {options.output}.", file=sys.stderr)
 
 
 def _fitting_choices(options: argparse.Namespace) -> dict[str, Any]:
     return {
-        "method": options.method,
+        "method": options.method or DEFAULT_METHOD,
         "model": options.model and lifemask.load_model(options.model),
         "networks": options.networks and lifemask.load_networks(options.networks),
     }

@@ -8,10 +8,12 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.errors import LifemaskError
-from lifemask.evaluation.protocol import Reconstruct, counted
+from lifemask.evaluation.drawing import plot_by_yaw
+from lifemask.evaluation.inputs import read_arrays
+from lifemask.evaluation.protocol import Reconstruct, Run, counted, rough_box
 
 PLACING = 200  # the first pictures, which placed the 68 points on our head and are left out
-CROP_EXCESS, MAX_SHIFT, MAX_ZOOM = 0.146, 0.05, 0.1
+CROP_EXCESS = 0.146
 YAW_BANDS = {"0-30": 30, "30-60": 60, "60-90": np.inf}
 
 
@@ -20,7 +22,7 @@ class Picture:
     path: Path
     landmarks: FloatArray  # (68, 2)
     yaw: float
-    box: FloatArray  # moved and scaled at random, so that nothing can lean on the true one
+    box: FloatArray  # a rough one
 
     @property
     def size(self) -> float:
@@ -28,24 +30,22 @@ class Picture:
 
 
 def pictures(folder: Path) -> Iterator[Picture]:
-    if not (folder / "labels.npz").is_file():
-        raise LifemaskError(f"{folder} is not an aflw2000-3d folder: it has no labels.npz.")
-    labels, rng = np.load(folder / "labels.npz"), np.random.default_rng(0)
-    paths = {path.stem: path for path in folder.glob("images/*")}
-    for name, marks, yaw, crop in zip(*(labels[key] for key in ("names", "landmarks", "yaw", "crop")), strict=True):
-        side = (1 - 2 * CROP_EXCESS) * (crop[2] - crop[0])
-        centre = (crop[:2] + crop[2:]) / 2 + side * rng.uniform(-MAX_SHIFT, MAX_SHIFT, 2)
-        reach = side / 2 * (1 + rng.uniform(-MAX_ZOOM, MAX_ZOOM))
-        yield Picture(
-            paths.get(Path(name).stem, folder / name), marks[:, :2], yaw, np.r_[centre - reach, centre + reach]
-        )
+    labels = read_arrays(folder, "labels.npz", ("names", "landmarks", "yaw", "crop"), "aflw2000-3d")
+    paths, rng = {path.stem: path for path in folder.glob("images/*")}, np.random.default_rng(0)
+    for name, marks, yaw, crop in zip(*labels.values(), strict=True):
+        box = rough_box((crop[:2] + crop[2:]) / 2, (1 - 2 * CROP_EXCESS) * (crop[2] - crop[0]), rng)
+        yield Picture(paths.get(Path(name).stem, folder / name), marks[:, :2], yaw, box)
 
 
-def evaluate(folder: Path, reconstruct: Reconstruct) -> str:
-    errors: dict[str, list[float]] = {band: [] for band in YAW_BANDS}
-    for picture in counted(list(pictures(folder))[PLACING:]):
+def evaluate(folder: Path, reconstruct: Reconstruct, run: Run) -> str:
+    if not (scored := run.first(list(pictures(folder))[PLACING:])):
+        raise LifemaskError(f"{folder} has no pictures beyond the first {PLACING}, which are not scored.")
+    errors, yaws = np.zeros(len(scored)), np.array([picture.yaw for picture in scored])
+    for index, picture in enumerate(counted(scored)):
         found = reconstruct(picture.path, box=picture.box).views[0].landmarks
-        band = next(band for band, widest in YAW_BANDS.items() if abs(picture.yaw) <= widest)
-        errors[band].append(100 * np.linalg.norm(found - picture.landmarks, axis=1).mean() / picture.size)
-    lines = [f"yaw {band:6}{len(values):5} pictures   NME {np.mean(values):.2f}" for band, values in errors.items()]
-    return "\n".join([*lines, f"{'mean of the bands':27}NME {np.mean([np.mean(one) for one in errors.values()]):.2f}"])
+        errors[index] = 100 * np.linalg.norm(found - picture.landmarks, axis=1).mean() / picture.size
+    run.add_figure("aflw2000-3d-by-yaw", plot_by_yaw(yaws, {run.method: errors}, "NME, percent"))
+    members = np.searchsorted(list(YAW_BANDS.values()), np.abs(yaws))
+    bands = {band: errors[members == index] for index, band in enumerate(YAW_BANDS) if index in members}
+    lines = [f"yaw {band:6}{len(values):5} pictures   NME {values.mean():.2f}" for band, values in bands.items()]
+    return "\n".join([*lines, f"{'mean of the bands':27}NME {np.mean([one.mean() for one in bands.values()]):.2f}"])

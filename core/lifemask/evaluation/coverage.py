@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 
 from lifemask.avatar.head import Head
-from lifemask.errors import LifemaskError, NoFaceError
-from lifemask.evaluation.protocol import Reconstruct, counted
+from lifemask.errors import LifemaskError
+from lifemask.evaluation.protocol import Reconstruct, Run, attempt, counted
 from lifemask.evaluation.splits import fairface_photos, london_sitters
 from lifemask.perception.crop import Crop, sample
 from lifemask.perception.photo import load_photo
@@ -19,16 +19,16 @@ TONES = {"skin: dark": 35, "skin: medium": 50, "skin: medium light": 65, "skin: 
 SECOND_LOOK_TURN, SECOND_LOOK_ZOOM = np.radians(15), 1.15
 
 
-def fairface(folder: Path, reconstruct: Reconstruct) -> str:
+def fairface(folder: Path, reconstruct: Reconstruct, run: Run) -> str:
     """There are no true landmarks, so the error is the NME between the photo's and those of a turned, shrunk copy."""
-    photos = fairface_photos(folder, set_aside=True)
+    photos = run.first(fairface_photos(folder, set_aside=True))
     if not photos or not (folder / "labels.csv").is_file():
         raise LifemaskError(f"{folder} is not a fairface folder with images/ and labels.csv.")
     with (folder / "labels.csv").open(encoding="utf-8-sig", newline="") as file:
         labels = {row["file"]: row for row in csv.DictReader(file)}
     errors: dict[str, list[float]] = defaultdict(list)
     for photo in counted(photos):
-        head, row = _attempt(reconstruct, photo), labels[photo.name]
+        head, row = attempt(reconstruct, photo), labels[photo.name]
         error = _unsteadiness(head, reconstruct) if head else np.nan
         for group in ("all", _tone(photo, head), *(f"{kind}: {row[kind]}" for kind in ("age", "gender", "race"))):
             errors[group].append(error)
@@ -39,22 +39,16 @@ def fairface(folder: Path, reconstruct: Reconstruct) -> str:
     return "\n".join([f"{'':26}{'photos':>7}{'found':>8}{'median repeat NME':>20}", *rows])
 
 
-def london(folder: Path, reconstruct: Reconstruct) -> str:
-    photos = [photo for sitter in london_sitters(folder, set_aside=True) for photo in sitter.glob("*_profile.*")]
+def london(folder: Path, reconstruct: Reconstruct, run: Run) -> str:
+    sitters = run.first(london_sitters(folder, set_aside=True))
+    photos = [photo for sitter in sitters for photo in sitter.glob("*_profile.*")]
     if not photos:
         raise LifemaskError(f"{folder} is not a folder of London sitters.")
-    heads = [head for photo in counted(photos) if (head := _attempt(reconstruct, photo))]
+    heads = [head for photo in counted(photos) if (head := attempt(reconstruct, photo))]
     yaws = [abs(head.views[0].camera.angles(head.model.face_centre)[0]) for head in heads]
     return (
         f"{len(photos)} full profiles: {len(heads) / len(photos):.1%} found, at a median yaw of {np.median(yaws):.0f}"
     )
-
-
-def _attempt(reconstruct: Reconstruct, photo: Path) -> Head | None:
-    try:
-        return reconstruct(photo)
-    except NoFaceError:
-        return None
 
 
 def _unsteadiness(head: Head, reconstruct: Reconstruct) -> float:

@@ -6,18 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
-from lifemask.arrays import FloatArray
+from lifemask.arrays import ByteArray, FloatArray
 from lifemask.errors import LifemaskError
-from lifemask.evaluation.profile_error import Placement, Profile, place, read_profile
-from lifemask.evaluation.protocol import Reconstruct, attempt, counted
-from lifemask.evaluation.recognition import face_distances, recognition_rate
+from lifemask.evaluation.drawing import PALETTE, draw_line, plot_curves
+from lifemask.evaluation.profile_error import ROWS, Placement, Profile, place, read_profile
+from lifemask.evaluation.protocol import MEAN_HEAD, Reconstruct, Run, attempt, counted, table
+from lifemask.evaluation.recognition import GROUP, face_distances, recognition_rate
+from lifemask.evaluation.splits import london_sitters
 from lifemask.evaluation.vertex_error import face_region
 from lifemask.model.morphable import MorphableModel
+from lifemask.perception.crop import Crop
+from lifemask.perception.photo import load_photo
 
 SMILING = "smiling_front"
 THREE_QUARTERS = ("neutral_left_3quarter", "neutral_right_3quarter")
 FITTED = ("neutral_front", *THREE_QUARTERS)
 PROFILES = ("neutral_left_profile", "neutral_right_profile")
+SHOWN, SHOWN_IN_A_ROW, TILE, FIELD = 16, 8, 600, 0.17
 
 
 @dataclass(frozen=True)
@@ -55,6 +60,34 @@ class IdentityScores:
         return float(np.mean([recognition_rate(side) for side in self.distances]))
 
 
+def evaluate(folder: Path, reconstruct: Reconstruct, model: MorphableModel, run: Run) -> str:
+    if not (sitters := run.first(london_sitters(folder, set_aside=True))):
+        raise LifemaskError(f"{folder} is not a folder of London sitters.")
+    profiles, identity = score_profiles(sitters, reconstruct, model), score_identity(sitters, reconstruct)
+    gaps = dict(zip((MEAN_HEAD, run.method), profiles.gaps[::-1], strict=True))
+    for name, title, values in (
+        ("error", "unseen-profile error, mm", {row: np.abs(one) for row, one in gaps.items()}),
+        ("bias", "mean mm by which the head stands outside the photo's outline", gaps),
+    ):
+        curves = {row: np.ma.masked_invalid(one).mean(axis=0).filled(np.nan) for row, one in values.items()}
+        heights = np.linspace(0, 100, ROWS)
+        run.add_figure(f"london-{name}", plot_curves(heights, curves, "percent of the way from brow to chin", title))
+    run.add_figure("london-outlines", _draw_outlines(profiles))
+    rows = {
+        row: [np.nanmean(np.abs(one)), np.nanmedian(np.abs(one)), np.sqrt(np.nanmean(one**2))]
+        for row, one in gaps.items()
+    }
+    group = min(GROUP, len(sitters))
+    lines = [
+        table(f"{len(profiles.profiles)} unseen profiles", ["mean mm", "median mm", "rms mm"], rows),
+        f"{profiles.gain:.1%} below the mean head; faces missed: {profiles.missed}",
+        "",
+        f"{len(sitters)} smiling heads, in groups of {group}",
+        f"{identity.rate:.1%} lie nearest to the same sitter's neutral head; faces missed: {identity.missed}",
+    ]
+    return "\n".join(lines)
+
+
 def read_profiles(sitters: Sequence[Path], reconstruct: Reconstruct) -> dict[Path, list[Profile]]:
     found = {sitter: [read_profile(_photo(sitter, name), reconstruct) for name in PROFILES] for sitter in sitters}
     return {sitter: [profile for profile in profiles if profile] for sitter, profiles in found.items()}
@@ -89,6 +122,23 @@ def score_identity(sitters: Sequence[Path], reconstruct: Reconstruct) -> Identit
             found.append(head.vertices[face_region(head.model)] if head else None)
     distances = np.stack([face_distances(faces[SMILING], faces[name]) for name in THREE_QUARTERS])
     return IdentityScores(distances, sum(face is None for found in faces.values() for face in found))
+
+
+def _draw_outlines(scores: ProfileScores) -> ByteArray:
+    """The worst profiles: the photo's bare outline in green, the mean head's in blue and the fitted head's in red."""
+    tiles = []
+    for index in np.argsort(-np.abs(np.ma.masked_invalid(scores.gaps[0])).mean(axis=1))[:SHOWN]:
+        profile, (ours, mean) = scores.profiles[index], scores.placements[index]
+        crop = Crop((mean.pixels.min(axis=0) + mean.pixels.max(axis=0)) / 2, FIELD * mean.scale)
+        tile = crop.cut(load_photo(profile.path), TILE)
+        traced = np.where(profile.bare[:, None], profile.outline.pixels, np.nan)
+        traced[1:][np.linalg.norm(np.diff(traced, axis=0), axis=1) > crop.side / 50] = np.nan  # where it left the frame
+        for pixels, colour in zip((traced, mean.pixels, ours.pixels), PALETTE[2::-1], strict=True):
+            draw_line(tile, TILE * crop.from_photo(pixels), colour)
+        tiles.append(tile[:, TILE // 3 : -TILE // 3])
+    across = min(len(tiles), SHOWN_IN_A_ROW)
+    tiles += [np.full_like(tiles[0], 255)] * (-len(tiles) % across)
+    return np.vstack([np.hstack(tiles[first : first + across]) for first in range(0, len(tiles), across)])
 
 
 def _photo(sitter: Path, name: str) -> Path:

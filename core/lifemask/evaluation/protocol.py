@@ -1,11 +1,13 @@
 """What the benchmarks share."""
 
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from lifemask.arrays import ByteArray
+import numpy as np
+
+from lifemask.arrays import ByteArray, FloatArray
 from lifemask.avatar.head import Head
 from lifemask.avatar.materials import encode_picture
 from lifemask.errors import NoFaceError
@@ -17,6 +19,7 @@ Item = TypeVar("Item")
 
 ABLATION = ("landmarks", *VARIANTS, "edges")
 MEAN_HEAD = "mean head"
+MAX_SHIFT, MAX_ZOOM = 0.05, 0.1
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,13 @@ def attempt(reconstruct: Reconstruct, photos: Any, **options: Any) -> Head | Non
         return None
 
 
+def rough_box(centre: FloatArray, side: float, rng: np.random.Generator) -> FloatArray:
+    """A square face box, moved and scaled at random so that nothing can lean on the true one."""
+    centre = centre + side * rng.uniform(-MAX_SHIFT, MAX_SHIFT, 2)
+    reach = side / 2 * (1 + rng.uniform(-MAX_ZOOM, MAX_ZOOM))
+    return np.r_[centre - reach, centre + reach]
+
+
 def counted(items: Sequence[Item]) -> Iterator[Item]:
     for done, item in enumerate(items):
         if sys.stderr.isatty():
@@ -62,7 +72,7 @@ def counted(items: Sequence[Item]) -> Iterator[Item]:
         yield item
 
 
-def table(title: str, columns: Sequence[str], rows: dict[str, Sequence[float]], digits: int = 3) -> str:
+def table(title: str, columns: Sequence[str], rows: Mapping[str, Sequence[float]], digits: int = 3) -> str:
     """Whole numbers are printed as they are."""
     cells = {title: list(columns)} | {
         name: [str(value) if isinstance(value, int) else f"{value:.{digits}f}" for value in values]

@@ -6,6 +6,7 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.geometry.nearest import Surface
+from lifemask.geometry.surface import SurfacePoints
 from lifemask.model.morphable import MorphableModel
 from lifemask.model.registration import Template, fit_to_points
 
@@ -21,12 +22,22 @@ class Scan:
     landmarks: FloatArray  # (7, 3)
 
 
+@dataclass(frozen=True)
+class ScanErrors:
+    distances: FloatArray  # (P,) millimetres
+    nearest: SurfacePoints  # where on the head they end
+
+
 def scan_error(scan: Scan, model: MorphableModel, vertices: FloatArray) -> FloatArray:
     """(P,) millimetres from the scan to a head of this model, after the similarity transform that minimises them."""
+    return compare_to_scan(scan, model, vertices).distances
+
+
+def compare_to_scan(scan: Scan, model: MorphableModel, vertices: FloatArray) -> ScanErrors:
     template = Template(vertices, model.topology.triangles, model.landmarks[NOW_LANDMARKS])
     aligned = fit_to_points(template, scan.points, scan.landmarks, None, PLAIN_LEAST_SQUARES, IGNORED).vertices
     nearest, _ = Surface(aligned, template.triangles).nearest(scan.points)
-    return 1000 * np.linalg.norm(nearest.on(aligned) - scan.points, axis=1)
+    return ScanErrors(1000 * np.linalg.norm(nearest.on(aligned) - scan.points, axis=1), nearest)
 
 
 def register_to_scan(scan: Scan, model: MorphableModel) -> FloatArray:
