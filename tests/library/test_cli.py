@@ -49,6 +49,14 @@ def test_writes_the_head_and_the_overlay(portrait, capsys):
         ("reconstruct a_albedo.jpg -o a.obj", "replace the photo"),
         ("reconstruct me.jpg -o b.obj --overlay b_albedo.jpg", "texture has that name"),
         ("evaluate cg-heads .", "not a cg-heads folder"),
+        ("evaluate london .", "not a folder of London sitters"),
+        ("evaluate wflw .", "not a wflw folder"),
+        ("evaluate aflw2000-3d .", "not an aflw2000-3d folder"),
+        ("evaluate now .", "not a NoW folder"),
+        ("evaluate wflw", "needs the folder"),
+        ("evaluate london . --ablation", "has no ablation"),
+        ("evaluate ding-mok --limit 0", "must be 1 or more"),
+        ("evaluate ding-mok --output me.jpg/figures", "me.jpg is not a folder"),
     ],
 )
 def test_bad_input_gets_one_line_and_leaves_nothing(arguments, message, capsys):

@@ -42,7 +42,7 @@ def trace_outline(photo: Photo, tip: FloatArray, forward: float, scale: float) -
     An edge lies where the colour is halfway between the backdrop's and that just inside.
     """
     crop, cells = Crop(tip, FIELD * scale), round(FIELD / CELL)
-    colours = cv2.cvtColor(crop.cut(photo, cells).astype(np.float32) / 255, cv2.COLOR_RGB2LAB)
+    colours: FloatArray = cv2.cvtColor(crop.cut(photo, cells).astype(np.float32) / 255, cv2.COLOR_RGB2LAB)
     colours[..., 1:] *= CHROMA_WEIGHT
     difference = colours - _backdrop(colours, forward)
     contrast = np.sqrt(dot(difference, difference))

@@ -10,7 +10,7 @@ from lifemask.evaluation.drawing import blank, round_ticks, write
 from lifemask.evaluation.render import portrait_camera, render
 from lifemask.model.morphable import MorphableModel
 
-YAWS, TILE, FIELD = (0, 60), 300, 0.27
+YAWS, TILE, FIELD = (0, 60), 300, 0.3
 HEADING, SCALE_WIDTH = 56, 90
 UNMEASURED = 0.85  # grey
 LIGHT, AMBIENT = np.array([-0.3, 0.4, 1.0]), 0.35
@@ -18,7 +18,7 @@ LIGHT, AMBIENT = np.array([-0.3, 0.4, 1.0]), 0.35
 
 def draw_heat_maps(model: MorphableModel, errors: Mapping[str, FloatArray], title: str) -> ByteArray:
     """A column for each (V,) set of errors, on one scale. NaN is left grey."""
-    ticks = round_ticks(0, np.nanpercentile(list(errors.values()), 97))
+    ticks = round_ticks(0, float(np.nanpercentile(list(errors.values()), 97)))
     picture = blank(TILE * max(len(errors), 2) + SCALE_WIDTH, HEADING + TILE * len(YAWS))
     write(picture, title, 10, 16)
     for column, (name, values) in enumerate(errors.items()):

@@ -12,8 +12,9 @@ from lifemask.model.registration import Template, fit_to_points
 
 NOW_LANDMARKS = np.array([36, 39, 42, 45, 33, 48, 54])
 # Spreads so wide that every point counts alike, and the landmarks, which only give the start, not at all.
-PLAIN_LEAST_SQUARES = (1.0,) * 10
-IGNORED = 1e3
+PLAIN_LEAST_SQUARES, IGNORED = 1.0, 1e3
+# Finding nearest points takes all the time, so the first rounds of the alignment use a sample of the scan.
+SAMPLE, SAMPLED_ROUNDS, FULL_ROUNDS = 500, 3, 3
 
 
 @dataclass(frozen=True)
@@ -34,9 +35,14 @@ def scan_error(scan: Scan, model: MorphableModel, vertices: FloatArray) -> Float
 
 
 def compare_to_scan(scan: Scan, model: MorphableModel, vertices: FloatArray) -> ScanErrors:
-    template = Template(vertices, model.topology.triangles, model.landmarks[NOW_LANDMARKS])
-    aligned = fit_to_points(template, scan.points, scan.landmarks, None, PLAIN_LEAST_SQUARES, IGNORED).vertices
-    nearest, _ = Surface(aligned, template.triangles).nearest(scan.points)
+    triangles, marks, start = model.topology.triangles, model.landmarks[NOW_LANDMARKS], scan.landmarks
+    sample = scan.points[np.random.default_rng(0).permutation(len(scan.points))[:SAMPLE]]
+    aligned = vertices
+    for points, rounds in ((sample, SAMPLED_ROUNDS), (scan.points, FULL_ROUNDS)):
+        spreads = (PLAIN_LEAST_SQUARES,) * rounds
+        aligned = fit_to_points(Template(aligned, triangles, marks), points, start, None, spreads, IGNORED).vertices
+        start = marks.on(aligned)
+    nearest, _ = Surface(aligned, triangles).nearest(scan.points)
     return ScanErrors(1000 * np.linalg.norm(nearest.on(aligned) - scan.points, axis=1), nearest)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lifemask.arrays import FloatArray
+from lifemask.arrays import FloatArray, IntArray
 from lifemask.avatar.head import Head
 from lifemask.evaluation.drawing import plot_by_yaw
 from lifemask.evaluation.inputs import read_arrays
@@ -17,7 +17,8 @@ from lifemask.model.morphable import blend
 from lifemask.perception.photo import load_photo
 
 CONDITIONS = {"blur": "blur", "light": "illumination", "make-up": "makeup", "occlusion": "occlusion"}
-POINT_SETS = {"17 jaw points": slice(17), "all 68 points": slice(68)}
+FAR_SIDE = "far half of the jaw"
+JAW_POINTS, NOSE_TIP = 17, 30
 OUTER_EYE_CORNERS = [36, 45]
 SEGMENT_REACH = 0.004  # metres, about half an edge of the cheek
 
@@ -42,15 +43,27 @@ def evaluate(folder: Path, reconstruct: Reconstruct, run: Run) -> str:
     groups = {group: flags[flag] for group, flag in CONDITIONS.items() if np.any(flags.get(flag, False))}
     counts = [len(pictures), *(int(chosen.sum()) for chosen in groups.values()), len(pictures)]
     tables = ["Distance to the head's occluding contour, in percent of that between the outer eye corners"]
-    for title, points in POINT_SETS.items():
+    far_sides = np.array([far_side(marks) for _, marks in pictures])
+    by_picture = {
+        "all 68 points": errors.mean(axis=3),
+        "jaw": errors[..., :JAW_POINTS].mean(axis=3),
+        FAR_SIDE: np.take_along_axis(errors, far_sides[None, None], axis=3).mean(axis=3),
+    }
+    for title, values in by_picture.items():
         rows = {
             name: [colour.mean(), *(colour[chosen].mean() for chosen in groups.values()), grey.mean()]
-            for name, (colour, grey) in zip(names, errors[..., points], strict=True)
+            for name, (colour, grey) in zip(names, values, strict=True)
         }
         tables.append(table(title, ["all", *groups, "grey"], {"pictures": counts, **rows}, 2))
-    jaws = dict(zip(names, errors[:, 0, :, POINT_SETS["17 jaw points"]].mean(axis=2), strict=True))
-    run.add_figure("wflw-by-yaw", plot_by_yaw(np.array(yaws), jaws, "contour error of the jaw points, percent"))
+    curves = dict(zip(names, by_picture[FAR_SIDE][:, 0], strict=True))
+    run.add_figure("wflw-by-yaw", plot_by_yaw(np.array(yaws), curves, f"contour error on the {FAR_SIDE}, percent"))
     return "\n\n".join(tables)
+
+
+def far_side(marks: FloatArray) -> IntArray:
+    """The jaw points from the chin up the side that is turned away. Those of the other side lie on no contour."""
+    halves = np.array([np.arange(JAW_POINTS // 2 + 1), np.arange(JAW_POINTS // 2, JAW_POINTS)])
+    return halves[np.linalg.norm(marks[halves] - marks[NOSE_TIP], axis=2).sum(axis=1).argmin()]
 
 
 def contour_errors(head: Head, vertices: FloatArray, marks: FloatArray) -> FloatArray:
