@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image, ImageOps
 
-from build_extension import build_library, build_zip, this_platform
+from build_extension import NEAREST_PYTHON, build_library, build_zip, this_platform
 from sources import ASSETS, ROOT
 from timing.unit import reference_network, time_network
 
@@ -38,9 +38,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch, archive = Path(name), Path()
         if "blender" in options.interfaces:
-            archive = build_zip(
-                this_platform(), "{}.{}".format(*sys.version_info), build_library(scratch), scratch / "zip"
-            )
+            archive = build_zip(this_platform(), NEAREST_PYTHON, build_library(scratch), scratch / "zip")
         for label, size in SIZES.items():
             photo = scratch / f"{label}.jpg"
             ImageOps.pad(Image.open(options.photo).convert("RGB"), size).save(photo, quality=92)

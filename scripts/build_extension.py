@@ -15,13 +15,14 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from sources import ROOT, download_wheel
 
 # NumPy is Blender's own. What onnxruntime declares beyond that serves only its model-editing tools.
-PINS = {
+LATEST = {
     "onnxruntime": "1.32.0",
-    "opencv-python-headless": "4.11.0.86",
+    "opencv-python-headless": "5.1.0.95",
     "pillow": "13.1.0",
     "pillow-heif": "1.10.0",
-    "scipy": "1.15.3",
+    "scipy": "1.18.1",
 }
+FOR_NUMPY_1 = LATEST | {"opencv-python-headless": "4.11.0.86", "scipy": "1.15.3"}
 # Newer builds fail on the C++ runtime in Blender 4 for Windows, and do not exist for Intel Macs.
 OLD_RUNTIME = {"onnxruntime": "1.18.1"}
 PLATFORM_TAGS = {
@@ -31,15 +32,16 @@ PLATFORM_TAGS = {
     "macos-x64": ("macosx_13_0_x86_64",),
 }
 TARGETS: dict[tuple[str, str], dict[str, str]] = {
-    ("linux-x64", "3.11"): PINS,
-    ("linux-x64", "3.13"): PINS,
-    ("windows-x64", "3.11"): PINS | OLD_RUNTIME,
-    ("windows-x64", "3.13"): PINS,
-    ("macos-arm64", "3.11"): PINS,
-    ("macos-arm64", "3.13"): PINS,
-    ("macos-x64", "3.11"): PINS | OLD_RUNTIME,
+    ("linux-x64", "3.11"): FOR_NUMPY_1,
+    ("linux-x64", "3.13"): LATEST,
+    ("windows-x64", "3.11"): FOR_NUMPY_1 | OLD_RUNTIME,
+    ("windows-x64", "3.13"): LATEST,
+    ("macos-arm64", "3.11"): FOR_NUMPY_1,
+    ("macos-arm64", "3.13"): LATEST | {"opencv-python-headless": "5.0.0.93"},
+    ("macos-x64", "3.11"): FOR_NUMPY_1 | OLD_RUNTIME,
 }
 OLDEST_BLENDER, FIRST_WITH_313 = "4.2.0", "5.1.0"
+NEAREST_PYTHON = "3.11" if sys.version_info < (3, 12) else "3.13"
 LEGAL = ("LICENSE", "NOTICE", "licenses")
 VERSION = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]["version"]
 
@@ -105,8 +107,8 @@ def main() -> None:
     parser.add_argument(
         "--python",
         choices=("3.11", "3.13"),
-        default="{}.{}".format(*sys.version_info),
-        help="Blender's Python: 3.11 up to Blender 5.0, then 3.13 (default: this one)",
+        default=NEAREST_PYTHON,
+        help="Blender's Python: 3.11 up to Blender 5.0, then 3.13 (default: %(default)s)",
     )
     parser.add_argument("--output", type=Path, default=ROOT / "dist", metavar="FOLDER")
     options = parser.parse_args()

@@ -4,6 +4,7 @@ Run it in an environment of its own with that package installed.
 """
 
 from pathlib import Path
+from typing import Any
 
 import mediapipe
 import numpy as np
@@ -14,7 +15,8 @@ ROOT = Path(__file__).resolve().parent.parent
 
 def main() -> None:
     picture = np.array(Image.open(ROOT / "samples/portrait.jpg").crop((96, 0, 352, 256)))
-    solutions, record = mediapipe.solutions, {}
+    solutions = mediapipe.solutions
+    record: dict[str, Any] = {}
     for name, selection in (("near_faces", 0), ("far_faces", 1)):
         face = solutions.face_detection.FaceDetection(model_selection=selection).process(picture).detections[0]
         box, eyes = face.location_data.relative_bounding_box, face.location_data.relative_keypoints[:2]

@@ -2,13 +2,12 @@
 
 import math
 import os
-import sys
 import tempfile
 from pathlib import Path
 
 from PIL import Image
 
-from build_extension import build_library, build_zip, this_platform
+from build_extension import NEAREST_PYTHON, build_library, build_zip, this_platform
 from sources import ROOT
 
 WIDTH, HEIGHT = 300, 400
@@ -24,7 +23,7 @@ def render(scratch: Path, photo: Path) -> list[Image.Image]:
     os.environ["BLENDER_USER_RESOURCES"] = str(scratch)
     import bpy
 
-    archive = build_zip(this_platform(), "{}.{}".format(*sys.version_info), build_library(scratch), scratch / "zip")
+    archive = build_zip(this_platform(), NEAREST_PYTHON, build_library(scratch), scratch / "zip")
     bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default", enable_on_install=True)
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.lifemask.reconstruct(filepath=str(photo))

@@ -1,7 +1,7 @@
 """Choices and names that every interface shares. Importing this loads nothing heavy."""
 
 METHODS = {
-    "edges": "Every cue: dense points, landmarks and hard edges",
+    "edges": "Every cue: dense points, hard edges and shading",
     "landmarks": "The classic 68 landmarks and the prior",
     "fast": "The regressor alone",
 }
@@ -12,10 +12,12 @@ VARIANTS = {
     "hard": "The heatmaps thinned to lines",
     "canny": "Canny's edges",
     "blended": "Thinned heatmaps and Canny's edges",
-    "dense": "The default method without its edges",
+    "dense": "The dense points alone",
+    "unshaded": "The default method without its shading",
+    "edgeless": "The default method without its edges",
 }
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp")
 HEAD_SUFFIXES = (".glb", ".obj", ".ply", ".json")
 OVERLAY_SUFFIXES = (".png", ".jpg", ".jpeg")
 BENCHMARKS = ("cg-heads", "aflw2000-3d", "fairface", "london-profiles", "london", "ding-mok", "wflw", "now")
-FIT_FORMAT_VERSION = 1  # of the .json output, which .blend files hold too
+FIT_FORMAT_VERSION = 2  # of the .json output, which .blend files hold too

@@ -12,12 +12,13 @@ from lifemask.errors import LifemaskError, NoFaceError
 from lifemask.fitting.stages import fit
 from lifemask.model.morphable import MorphableModel
 from lifemask.model.storage import embedded_model
-from lifemask.options import DEFAULT_METHOD, METHODS
+from lifemask.options import DEFAULT_METHOD, METHODS, VARIANTS
 from lifemask.perception.faces import face_in_box, find_faces
 from lifemask.perception.networks import Networks
 from lifemask.perception.observation import Landmarker, Observation
 from lifemask.perception.photo import Photo, PhotoSource, load_photo
 from lifemask.perception.regression import Regression
+from lifemask.perception.strangers import stranger_warnings
 
 Box = Sequence[float] | FloatArray
 MIN_BOX_SIDE = 8  # pixels
@@ -63,13 +64,15 @@ def reconstruct(
     progress(0.7, "Fitting the head")
     model = model or embedded_model()
     warnings += [f"{miss} It was left out." for miss in misses]
+    if method != "fast":
+        warnings += stranger_warnings(observations)
     return Head(model, fit(model, observations, method), observations, warnings)
 
 
 def _check_options(count: int, method: str, model: object, networks: object, face: int, box: Box | None) -> None:
     if not count:
         raise LifemaskError("No photo was given.")
-    if method not in METHODS:
+    if method not in (*METHODS, *VARIANTS):
         raise LifemaskError(f"Unknown method {method!r}. Choose one of {', '.join(METHODS)}.")
     if not isinstance(model, MorphableModel | None):
         raise LifemaskError("model= takes what lifemask.load_model() returns.")

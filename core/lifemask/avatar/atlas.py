@@ -20,6 +20,6 @@ def atlas(topology: Topology, size: int) -> Raster:
     row_of[inside.pixels] = np.arange(len(inside.points))
     empty = (row_of < 0).reshape(size, size).astype(np.uint8)
     _, labels = cv2.distanceTransformWithLabels(empty, cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL)
-    rows = row_of[row_of >= 0][labels.ravel() - 1]
+    rows = row_of[row_of >= 0][labels.astype(np.int32, copy=False).ravel() - 1]
     corners = originals.astype(np.int32)[inside.points.corners.take(rows, axis=0)]
     return Raster((size, size), slice(None), SurfacePoints(corners, inside.points.weights.take(rows, axis=0)))

@@ -1,7 +1,7 @@
 """The result of a reconstruction. Its larger parts are worked out when first used."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from lifemask.avatar.shape_keys import adapt_keys, adapt_weights
 from lifemask.avatar.texture import TEXTURE_SIZE, bake_texture
 from lifemask.files import write_files
 from lifemask.fitting.camera import Camera
+from lifemask.fitting.correction import Correction, correction_of
 from lifemask.fitting.evidence import model_points
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel, blend
@@ -21,10 +22,11 @@ from lifemask.perception.observation import Observation
 class _Shape:
     model: MorphableModel
     identity: FloatArray
+    correction: Correction | None
 
     @cached_property
     def neutral(self) -> FloatArray:
-        return self.model.shape(self.identity)
+        return self.model.shape(self.identity) + (self.correction.at(self.model.mean) if self.correction else 0)
 
     @cached_property
     def keys(self) -> FloatArray:
@@ -62,12 +64,16 @@ class Head:
     def __init__(
         self, model: MorphableModel, fits: list[PosedHead], observations: list[Observation], warnings: list[str]
     ) -> None:
-        self.model, self.identity, self.warnings = model, fits[0].identity, warnings
-        self._shape, marks = _Shape(model, self.identity), model_points(model)["marks"]
+        self.model, self.identity, self.warnings = model, fits[0].identity[: model.identity.shape[2]], warnings
+        self.correction = correction_of(model, fits[0].identity)
+        self._shape = _Shape(model, self.identity, self.correction)
+        marks = model_points(model)["marks"]
+        if self.correction:
+            marks = replace(marks, mean=marks.mean + self.correction.at(marks.mean))
         self.views = [
             View(
                 camera := fit.pose.camera,
-                camera.project(marks.at(fit.identity, fit.expression)),
+                camera.project(marks.at(self.identity, fit.expression)),
                 seen,
                 fit,
                 self._shape,

@@ -74,7 +74,7 @@ def _backdrop(colours: FloatArray, forward: float) -> FloatArray:
 def _filled(inside: BoolArray, forward: float) -> FloatArray:
     """Everything that the backdrop ahead of the face does not reach, highlights on the skin included."""
     _, areas = cv2.connectedComponents((~inside).astype(np.uint8), connectivity=4)
-    ahead = np.bincount(areas[:, -1 if forward > 0 else 0]).argmax()
+    ahead = np.bincount(areas[:, -1 if forward > 0 else 0].astype(int)).argmax()
     return (areas != ahead).astype(np.uint8)
 
 

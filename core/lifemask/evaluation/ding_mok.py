@@ -27,7 +27,7 @@ def evaluate(reconstruct: Reconstruct, model: MorphableModel, run: Run) -> str:
     errors = np.zeros((len(names), len(YAWS), len(MEASURES), len(region)))
     for seed in counted(seeds):
         rng = np.random.default_rng(seed)
-        true = model.shape(rng.standard_normal(model.identity.shape[2]))
+        true = model.shape(rng.standard_normal(model.identity.shape[2:]))
         for column, picture in enumerate(portraits(model, true, rng)):
             head = attempt(reconstruct, picture)
             fitted = {name: one.vertices for name, one in run.by_method(head).items()} if head else {}
@@ -50,7 +50,7 @@ def evaluate(reconstruct: Reconstruct, model: MorphableModel, run: Run) -> str:
 def portraits(model: MorphableModel, vertices: FloatArray, rng: np.random.Generator) -> Iterator[ByteArray]:
     """The head at each yaw, in one random tint, under a random light and before a random backdrop each time."""
     colours = model.colours * rng.uniform(0.55, 1.1) * rng.uniform(0.95, 1.05, 3)
-    for yaw in YAWS:
+    for yaw in YAWS.tolist():
         cells = rng.integers(2, 24)
         patches = rng.uniform(0, 1, (cells, cells, 1)) * 150 + rng.uniform(0, 100, (cells, cells, 3))
         backdrop = cv2.resize(patches.astype(np.uint8), (SIZE, SIZE), interpolation=cv2.INTER_CUBIC)

@@ -1,6 +1,7 @@
 """Text and plots of curves, drawn with OpenCV."""
 
 from collections.abc import Mapping
+from typing import SupportsFloat
 
 import cv2
 import numpy as np
@@ -22,10 +23,11 @@ def blank(width: int, height: int) -> ByteArray:
     return np.full((height, width, 3), 255, np.uint8)
 
 
-def write(picture: ByteArray, text: str, x: float, y: float, align: float = 0.0) -> None:
+def write(picture: ByteArray, text: str, x: SupportsFloat, y: SupportsFloat, align: float = 0.0) -> None:
     """Centred on `y`. With `align` 0 the text starts at `x`, and with 1 it ends there."""
     (width, height), _ = cv2.getTextSize(text, FONT, FONT_SCALE, 1)
-    cv2.putText(picture, text, (round(x - align * width), round(y + height / 2)), FONT, FONT_SCALE, INK, 1, cv2.LINE_AA)
+    corner = round(float(x) - align * width), round(float(y) + height / 2)
+    cv2.putText(picture, text, corner, FONT, FONT_SCALE, INK, 1, cv2.LINE_AA)
 
 
 def draw_line(picture: ByteArray, points: FloatArray, colour: Colour, width: int = 1) -> None:

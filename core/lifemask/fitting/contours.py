@@ -27,7 +27,11 @@ class Contour:
         return Contour(self.points[rows], self.pixels[rows], self.normals[rows], self.outermost[rows])
 
 
-def find_contour(model: MorphableModel, vertices: FloatArray, camera: Camera) -> Contour:
+def head_depths(model: MorphableModel, vertices: FloatArray, camera: Camera) -> DepthMap:
+    return DepthMap.render(vertices, _solid(model), camera, 192)
+
+
+def find_contour(model: MorphableModel, vertices: FloatArray, camera: Camera, depth: DepthMap | None = None) -> Contour:
     """Where, along the mesh's edges, the surface turns away from the camera and nothing hides it."""
     normals = vertex_normals(vertices, model.exterior)
     facing = dot(normals, unit(camera.position - vertices))[_edges(model)]
@@ -37,7 +41,7 @@ def find_contour(model: MorphableModel, vertices: FloatArray, camera: Camera) ->
     places = points.on(vertices)
     pixels, outward = camera.project(places), unit(points.on(normals) @ camera.rotation[:2].T * Y_DOWN)
     step = STEP_OUT * camera.pixels_per_metre(model.face_centre)
-    behind = DepthMap.render(vertices, _solid(model), camera, 192).at(pixels + step * outward)
+    behind = (depth or head_depths(model, vertices, camera)).at(pixels + step * outward)
     return Contour(points, pixels, outward, np.isinf(behind))[behind > camera.depths(places) + MIN_DROP]
 
 

@@ -1,21 +1,45 @@
 """Which terms each method builds from an observation."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
 
 from lifemask.arrays import FloatArray
-from lifemask.fitting.contours import find_contour
+from lifemask.fitting.contours import find_contour, head_depths
 from lifemask.fitting.landmark_term import LandmarkTerm
-from lifemask.fitting.matching import match_edges, match_jaw
+from lifemask.fitting.matching import match_contour, match_jaw
+from lifemask.fitting.patches import skin_patches
 from lifemask.fitting.point_term import PointTerm
+from lifemask.fitting.relief_term import ReliefTerm
+from lifemask.fitting.shading_term import SeenSkin, ShadingTerm
 from lifemask.fitting.terms import ModelPoints, PosedHead, Term
+from lifemask.fitting.trait_term import TraitTerm
 from lifemask.model.morphable import MorphableModel
-from lifemask.perception.landmark_sets import CLASSIC_68, FEATURES, among_features
+from lifemask.perception.landmark_sets import CLASSIC_68, LOWER_LIDS, PUPILS, UPPER_LIDS, among_features
 from lifemask.perception.observation import Observation
 
+
+@dataclass(frozen=True)
+class Recipe:
+    points: str  # "regressed", "classic" or "dense"
+    edges: str | None = None  # one of EDGE_KINDS
+    shading: bool = False
+
+
+RECIPES = {
+    "fast": Recipe("regressed"),
+    "landmarks": Recipe("classic"),
+    **{kind: Recipe("classic", kind) for kind in ("soft", "hard", "canny", "blended")},
+    "dense": Recipe("dense"),
+    "unshaded": Recipe("dense", "blended"),
+    "edgeless": Recipe("dense", shading=True),
+    "edges": Recipe("dense", "blended", shading=True),
+}
 # Neighbouring dense points err together, so each counts less than its own uncertainty says.
-DENSE_CAUTION, CLASSIC_CAUTION = 3.5, 1.2
+DENSE_CAUTION, CLASSIC_CAUTION, RELIEF_CAUTION, TRAIT_CAUTION = 4.0, 1.2, 6.0, 1.0
+GAMMA = 0.4
+TRACKED = np.concatenate([UPPER_LIDS, LOWER_LIDS, PUPILS], axis=None)
 REGRESSED_SPREAD, OUTSIDE_SPREAD = 0.001, 0.002  # metres
 JAW_POINTS = 17
 _ALL, _CLASSIC = slice(None), among_features(CLASSIC_68)
@@ -23,34 +47,47 @@ _ALL, _CLASSIC = slice(None), among_features(CLASSIC_68)
 
 @lru_cache(maxsize=4)
 def model_points(model: MorphableModel) -> dict[str, ModelPoints]:
-    sets = {"dense": model.dense, "classic": model.dense[_CLASSIC], "tracked": model.tracked[FEATURES]}
+    sets = {"dense": model.dense, "classic": model.dense[_CLASSIC], "tracked": model.tracked[TRACKED]}
     sets |= {"marks": model.landmarks, "inner marks": model.landmarks[np.arange(JAW_POINTS, 68)]}
     return {name: ModelPoints.of(model, points) for name, points in sets.items()}
 
 
-def static_terms(model: MorphableModel, view: PosedHead, seen: Observation, method: str) -> list[Term]:
-    """The terms on points with a fixed place on the head."""
+def static_terms(model: MorphableModel, view: PosedHead, seen: Observation, recipe: Recipe, photos: int) -> list[Term]:
+    """The terms on points with a fixed place on the head, for one of so many photos."""
     points, scale = model_points(model), view.pose.scale
-    if method == "fast":
+    if recipe.points == "regressed":
         return [PointTerm.alike(points["marks"], seen.face.marks[:, :2], REGRESSED_SPREAD * scale)]
     terms: list[Term] = []
     if (outside := seen.outside_landmarks) is not None:
         terms.append(PointTerm.alike(points["inner marks"], outside[JAW_POINTS:], OUTSIDE_SPREAD * scale))
-    if method == "landmarks":
+    if recipe.points == "classic":
         return terms or [_dense_term(points["classic"], seen, _CLASSIC, CLASSIC_CAUTION)]
+    dense = seen.dense
     if seen.landmarks:
-        terms.append(LandmarkTerm.build(points["tracked"], seen.landmarks.points, FEATURES, view.pose))
-    return [*terms, _dense_term(points["dense"], seen, _ALL, DENSE_CAUTION)]
+        terms.append(LandmarkTerm.build(points["tracked"], seen.landmarks.points, TRACKED, view.pose))
+    if dense.relief is not None and RELIEF_CAUTION:
+        nearness, spreads = dense.relief.T
+        terms.append(ReliefTerm.build(points["dense"], dense.points, nearness, RELIEF_CAUTION * spreads))
+    if dense.traits and TRAIT_CAUTION:
+        terms.append(TraitTerm.build(model, dense.traits, TRAIT_CAUTION * photos**GAMMA))
+    return [*terms, _dense_term(points["dense"], seen, _ALL, DENSE_CAUTION * photos**GAMMA)]
 
 
-def contour_terms(model: MorphableModel, view: PosedHead, seen: Observation, reach: float | None) -> list[Term]:
-    """The terms on the occluding contour: jaw landmarks that follow it, and edges up to `reach` metres from it."""
-    outside, scale = seen.outside_landmarks, view.pose.scale
-    if outside is None and not reach:
+def surface_terms(
+    model: MorphableModel, view: PosedHead, seen: Observation, recipe: Recipe, reach: float
+) -> list[Term]:
+    """The terms on what this view shows of the head: its contour, with edges up to `reach` metres away, and its skin."""
+    outside = None if recipe.points == "regressed" else seen.outside_landmarks
+    if outside is None and not recipe.edges and not recipe.shading:
         return []
-    contour = find_contour(model, model.shape(view.identity, view.expression), view.pose.camera)
-    jaw: list[Term] = [] if outside is None else [match_jaw(model, contour, outside[:JAW_POINTS], scale)]
-    return [*jaw, match_edges(model, contour, seen, scale, reach)] if reach else jaw
+    vertices, scale, camera = model.shape(view.identity, view.expression), view.pose.scale, view.pose.camera
+    contour = find_contour(model, vertices, camera, depth := head_depths(model, vertices, camera))
+    terms: list[Term] = [] if outside is None else [match_jaw(model, contour, outside[:JAW_POINTS], scale)]
+    if recipe.edges:
+        terms.append(match_contour(model, contour, seen, scale, reach, recipe.edges))
+    if recipe.shading:
+        terms.append(ShadingTerm.build(SeenSkin.read(skin_patches(model), view, vertices, depth, seen)))
+    return terms
 
 
 def _dense_term(points: ModelPoints, seen: Observation, chosen: FloatArray | slice, caution: float) -> PointTerm:

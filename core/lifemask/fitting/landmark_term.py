@@ -50,7 +50,7 @@ def seen_features(seen: Observation, camera: Camera, face: FloatArray) -> FloatA
     dense = seen.dense.points[: len(FEATURES)]
     if seen.landmarks is None:
         return dense
-    share = smoothstep(55, 25, np.abs(camera.angles(face)[0]))
+    share = smoothstep(55, 25, np.abs(camera.angles(face)[:1]))
     return dense + share * (expected_places(seen.landmarks.points, camera, face)[FEATURES] - dense)
 
 

@@ -1,10 +1,12 @@
-"""Ding and Mok's stages: pose, static landmarks, jaw landmarks on the contour, and then hard edges."""
+"""Ding and Mok's stages: pose, static landmarks, and then the contour, with hard edges and shading."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from lifemask.fitting.evidence import contour_terms, model_points, static_terms
+from lifemask.fitting.correction import pliable
+from lifemask.fitting.evidence import RECIPES, model_points, static_terms, surface_terms
 from lifemask.fitting.expression_prior import expression_prior
 from lifemask.fitting.identity_prior import identity_precision
 from lifemask.fitting.pose import initial_pose
@@ -13,19 +15,40 @@ from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel
 from lifemask.perception.observation import Observation
 
-STATIC_ROUNDS = 3
-# For each round with the contour: how far, in metres, edges are sought. None matches jaw landmarks alone.
-CONTOUR_ROUNDS: dict[str, tuple[float | None, ...]] = {
-    "edges": (0.003, 0.002),
-    "landmarks": (None, None),
-    "fast": (),
-}
-STEPS_PER_CONTOUR = 2
+STATIC_ROUNDS = 2
+REACH = 0.003  # metres from the contour within which edges are sought
 
 
 def fit(model: MorphableModel, observations: Sequence[Observation], method: str) -> list[PosedHead]:
-    """One identity, and an expression and a pose for each observation."""
-    # A regressor for another model still gives its landmarks, and the solver does the rest.
+    """One identity, and an expression and a pose for each observation.
+
+    With dense points, the identity has the coefficients of `pliable(model)`.
+    """
+    recipe = RECIPES[method]
+    views, regressed = _regressed_views(model, observations)
+    if regressed and recipe.points == "regressed":
+        return views
+    fitted = pliable(model) if recipe.points == "dense" else model
+    identity = np.pad(views[0].identity, (0, fitted.identity.shape[2] - model.identity.shape[2]))
+    views = [replace(view, identity=identity) for view in views]
+    priors = identity_precision(model, fitted), expression_prior(model.expression_names)
+    for _ in range(STATIC_ROUNDS):
+        pairs = zip(views, observations, strict=True)
+        terms = [static_terms(fitted, view, seen, recipe, len(views)) for view, seen in pairs]
+        views = take_step(views, terms, *priors)
+    # One round only: matched again to the head that they have moved, edges and shading drift towards their own errors.
+    surfaces = [
+        surface_terms(fitted, view, seen, recipe, REACH) for view, seen in zip(views, observations, strict=True)
+    ]
+    return (
+        take_step(views, [one + more for one, more in zip(terms, surfaces, strict=True)], *priors)
+        if any(surfaces)
+        else views
+    )
+
+
+def _regressed_views(model: MorphableModel, observations: Sequence[Observation]) -> tuple[list[PosedHead], bool]:
+    """And whether the regressor knows this model. One for another still gives landmarks, which are enough to start."""
     known = all(seen.face.coefficients and seen.face.model_name == model.name for seen in observations)
     rest = np.zeros(model.identity.shape[2]), np.zeros(model.expressions.shape[2])
     identities, expressions = zip(*(seen.face.coefficients if known else rest for seen in observations), strict=True)
@@ -34,16 +57,4 @@ def fit(model: MorphableModel, observations: Sequence[Observation], method: str)
         views.append(
             PosedHead(identity, expression, initial_pose(marks.at(identity, expression), model.face_centre, seen))
         )
-    if known and method == "fast":
-        return views
-
-    priors = identity_precision(model), expression_prior(model.expression_names)
-    for _ in range(STATIC_ROUNDS):
-        terms = [static_terms(model, view, seen, method) for view, seen in zip(views, observations, strict=True)]
-        views = take_step(views, terms, *priors)
-    for reach in CONTOUR_ROUNDS[method]:
-        pairs = zip(terms, views, observations, strict=True)
-        together = [static + contour_terms(model, view, seen, reach) for static, view, seen in pairs]
-        for _ in range(STEPS_PER_CONTOUR):
-            views = take_step(views, together, *priors)
-    return views
+    return views, known

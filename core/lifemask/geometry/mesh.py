@@ -14,6 +14,20 @@ def dot(a: FloatArray, b: FloatArray) -> FloatArray:
     return np.einsum("...i,...i->...", a, b)
 
 
+def squared_distances(some: FloatArray, others: FloatArray) -> FloatArray:
+    """(P, A) between each of (P, D) points and each of (A, D) others."""
+    return np.maximum(dot(some, some)[:, None] + dot(others, others) - 2 * some @ others.T, 0)
+
+
+def distances(some: FloatArray, others: FloatArray) -> FloatArray:
+    return np.sqrt(squared_distances(some, others))
+
+
+def one_in_each_cell(points: FloatArray, side: float) -> IntArray:
+    """Thins points that crowd, to one in each cube of this side."""
+    return np.unique(np.round(points / side), axis=0, return_index=True)[1]
+
+
 def triangulate(quads: IntArray) -> IntArray:
     """(Q, 4, ...) -> (2Q, 3, ...). Quad q becomes triangles 2q and 2q + 1; also splits per-corner data."""
     return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, *quads.shape[2:])

@@ -57,8 +57,8 @@ def rasterize(
         front = np.flatnonzero(nearness == nearest.take(pixels))
         winner[pixels.take(front)] = front  # on a shared edge, one of the two
         pixels = np.flatnonzero(winner >= 0)
-        front = winner.take(pixels)
-        owner, weights = owner.take(front), weights.take(front, axis=1) / nearness.take(front)
+        won = winner.take(pixels)
+        owner, weights = owner.take(won), weights.take(won, axis=1) / nearness.take(won)
     return Raster(shape, pixels, SurfacePoints(triangles.take(owner, axis=0), np.ascontiguousarray(weights.T)))
 
 

@@ -6,17 +6,20 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 
+# Times a point, its (3, 3) motion under a small turn about each axis. Far faster than np.cross.
+_TURNS = np.cross(np.eye(3), np.eye(3)[:, None]).transpose(0, 2, 1).reshape(3, 9)
+
 
 def rotation_from_vector(vector: FloatArray) -> FloatArray:
     """Rodrigues' formula; the vector's length is the angle in radians."""
     angle = np.linalg.norm(vector)
-    skew = np.cross(np.eye(3), vector)
+    skew = (vector @ _TURNS).reshape(3, 3).T
     return np.eye(3) + np.sinc(angle / np.pi) * skew + 0.5 * np.sinc(angle / (2 * np.pi)) ** 2 * skew @ skew
 
 
 def similarity_motions(points: FloatArray) -> FloatArray:
     """(P, 3, 7) motion of the points under a small rotation (3), translation (3) and scaling (1) about the origin."""
-    turns = np.cross(np.eye(3), points[:, None]).transpose(0, 2, 1)
+    turns = (points @ _TURNS).reshape(-1, 3, 3)
     return np.concatenate([turns, np.broadcast_to(np.eye(3), turns.shape), points[:, :, None]], axis=2)
 
 

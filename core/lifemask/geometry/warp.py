@@ -3,17 +3,24 @@
 import numpy as np
 
 from lifemask.arrays import FloatArray
-from lifemask.geometry.mesh import dot
+from lifemask.geometry.mesh import squared_distances
 
 WIDTH = 0.009  # metres over which an anchor drags its surroundings along
 SLACK = 0.15
 
 
+def closeness(points: FloatArray, anchors: FloatArray, width: float = WIDTH) -> FloatArray:
+    """(P, A) Gaussian kernel."""
+    return np.exp((squared_distances(points, anchors) / (-2 * width**2)).clip(-30).astype(np.float32))
+
+
 def spread_shifts(anchors: FloatArray, shifts: FloatArray, points: FloatArray) -> FloatArray:
     """Carries the (A, D) shifts of (A, 3) anchors to (P, 3) points, by Gaussian radial basis functions."""
+    system = closeness(anchors, anchors) + SLACK * np.eye(len(anchors))
+    return closeness(points, anchors) @ np.linalg.solve(system, shifts)
 
-    def closeness(places: FloatArray) -> FloatArray:
-        squared = dot(places, places)[:, None] + dot(anchors, anchors) - 2 * places @ anchors.T
-        return np.exp((squared / (-2 * WIDTH**2)).clip(-30).astype(np.float32))
 
-    return closeness(points) @ np.linalg.solve(closeness(anchors) + SLACK * np.eye(len(anchors)), shifts)
+def local_means(anchors: FloatArray, values: FloatArray, points: FloatArray, width: float) -> FloatArray:
+    """At each point, the mean of the anchors' (A, D) values, weighted by closeness."""
+    weights = closeness(points, anchors, width)
+    return weights @ values / weights.sum(axis=1, keepdims=True)

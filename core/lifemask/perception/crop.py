@@ -48,7 +48,7 @@ class Crop:
         return cv2.warpAffine(pixels, matrix, (resolution, resolution), flags=flags, borderMode=border)
 
 
-def sample(picture: FloatArray, points: FloatArray) -> FloatArray:
-    """Bilinear values of a picture at (rows, columns, 2) points that run from 0 to 1 across it."""
+def sample(picture: FloatArray, points: FloatArray, interpolation: int = cv2.INTER_LINEAR) -> FloatArray:
+    """The values of a picture at (rows, columns, 2) points that run from 0 to 1 across it."""
     positions = (points * picture.shape[1::-1] - 0.5).astype(np.float32)
-    return cv2.remap(picture, positions[..., 0], positions[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.remap(picture, positions[..., 0], positions[..., 1], interpolation, borderMode=cv2.BORDER_REPLICATE)

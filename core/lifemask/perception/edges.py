@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from lifemask.arrays import FloatArray
+from lifemask.geometry.mesh import dot
 from lifemask.perception.crop import Crop, sample
 from lifemask.perception.photo import Photo
 
@@ -22,8 +23,8 @@ class EdgeMap:
     def along(self, lines: FloatArray) -> FloatArray:
         """(P, S) strength of the Canny edges that cross (P, S, 2) evenly sampled lines; 0 away from any."""
         points = self.crop.from_photo(lines)
-        slope = np.linalg.norm(np.gradient(sample(self.colours, points), axis=1), axis=2)
-        return slope * (sample(self.canny, points) > 0.25)
+        slopes = np.gradient(sample(self.colours, points), axis=1)
+        return np.sqrt(dot(slopes, slopes)) * (sample(self.canny, points) > 0.25)
 
 
 def find_edges(photo: Photo, crop: Crop) -> EdgeMap:

@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
 from lifemask.arrays import ByteArray, FloatArray
 from lifemask.errors import LifemaskError
+from lifemask.perception.boundaries import Ridge, find_ridge
 from lifemask.perception.dense import Dense, look_densely
 from lifemask.perception.edges import EdgeMap, find_edges
 from lifemask.perception.framing import head_crop
@@ -41,6 +42,12 @@ class Observation:
     @cached_property
     def edges(self) -> EdgeMap:
         return find_edges(self.photo, self.dense.crop)
+
+    @cached_property
+    def ridge(self) -> Callable[[int], Ridge]:
+        """The hard edge in each of the heatmaps."""
+        dense = self.dense
+        return cache(lambda index: find_ridge(dense.heatmaps[..., index], dense.crop))
 
     @cached_property
     def outside_landmarks(self) -> FloatArray | None:

@@ -1,122 +1,162 @@
-"""Examples and losses of the dense network."""
+"""Losses of the dense network."""
 
 import json
 from pathlib import Path
 from typing import Any
 
-import cv2
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lifemask.arrays import ByteArray, IntArray
 from lifemask.model.storage import embedded_model
 from lifemask.model.symmetry import twins
 from lifemask.perception.classes import HEATMAPS, MIRRORED_HEATMAPS, Material
-from lifemask.perception.crop import Crop
-from lifemask.perception.framing import HEAD_SIDE, head_crop
-from lifemask.perception.landmark_sets import INNER_FEATURES, among_features
-from lifemask.perception.networks import FORMAT_VERSION
-from lifemask.training.data import augment
-from lifemask.training.data.pool import Pool
-from lifemask.training.data.sample import ANY, FACIAL_HAIR, OTHER, SUBPIXEL_BITS
-from lifemask.training.networks.dense import MAP_SIZE, RESOLUTION, DenseNetwork
+from lifemask.perception.framing import HEAD_SIDE
+from lifemask.perception.landmark_sets import BROWS, INNER_FEATURES, among_features
+from lifemask.perception.networks import FORMAT_VERSIONS
+from lifemask.training.data.population import Population
+from lifemask.training.data.sample import NOBODY
+from lifemask.training.dense_examples import PEOPLE, DenseExamples
+from lifemask.training.networks.dense import LOOKS, MAP_SIZE, RESOLUTION, DenseNetwork
 from lifemask.training.task import Batch, Task
+from lifemask.training.traits import find_traits, point_weights, trait_moves
 
-SHARES = 0.27, 0.18, 0.55
 STAGE_WEIGHTS = 0.3, 0.4, 1.0
-FITTED_FEATURE, FITTED_SURFACE = 0.8, 0.25  # how much a photo's points count, whose labels are only a fit
-HEATMAP_WEIGHT, MATERIAL_WEIGHT = 6.0, 2.0
+# How much a photo's labels count. They are only a fit, and say nothing of its depth or traits.
+FITTED_FEATURE, FITTED_SURFACE, FITTED_BOUNDARY = 0.4, 0.06, 0.2
+HEATMAP_WEIGHT, MATERIAL_WEIGHT, TILT_WEIGHT, TRAIT_WEIGHT, SLIDE_WEIGHT = 20.0, 2.0, 10.0, 1.5, 0.25
+LOOKS_WEIGHT, LOOKS_SHARPNESS = 0.15, 14.0
+MAX_ROLL = 5  # map pixels
 
 
 class DenseTask(Task):
-    def __init__(self, work: Path) -> None:
+    unexported = ("people",)
+
+    def __init__(self, work: Path, render: bool = False) -> None:
         super().__init__()
-        model = embedded_model()
-        self.network, self.resolution = DenseNetwork(len(model.dense)), RESOLUTION
-        self._pools, self._twins = (
-            [Pool.load(work, validation) for validation in (False, True)],
+        model, population = embedded_model(), Population.load(work)
+        self.example = DenseExamples(work, render)
+        (gauges, usual), opposite, shares = (
+            find_traits(model, population),
             twins(model, model.dense),
+            point_weights(model),
         )
-        self.outputs = ["points", "spreads", "heatmaps", "materials"]
-        self.metadata = {"lifemask_dense": FORMAT_VERSION, "twins": json.dumps(self._twins.tolist())}
-        self._face = torch.from_numpy(np.flatnonzero(model.dense.on(model.regions["face"]) > 0.5))
-        self._fitted_weights = np.full(len(model.dense), FITTED_SURFACE, np.float32)
-        self._fitted_weights[among_features(INNER_FEATURES)] = FITTED_FEATURE
+        # Saved with the weights, so that a run that goes on from them keeps the traits' meaning.
+        self.register_buffer("trait_gauges", torch.tensor(gauges).float())
+        self.register_buffer("trait_usual", torch.tensor(usual).float())
+        self.register_load_state_dict_post_hook(_follow_gauges)
+        _follow_gauges(self)
+        fitted = np.full(len(model.dense), FITTED_SURFACE, np.float32)
+        fitted[among_features(np.setdiff1d(INNER_FEATURES, BROWS))] = FITTED_FEATURE
+        constants = {"fitted": fitted, "twins": opposite, "mirrored": np.array(MIRRORED_HEATMAPS)}
+        constants["shares"] = (shares / shares.sum()).astype(np.float32)
+        for name, values in constants.items():
+            self.register_buffer(name, torch.from_numpy(values), persistent=False)
+        mean = torch.tensor(model.dense.on(model.mean) / HEAD_SIDE, dtype=torch.float32)
+        self.network = DenseNetwork(mean, self.get_buffer("shares"), len(usual))
+        self.people = torch.nn.Parameter(0.02 * torch.randn(PEOPLE, LOOKS))
+        self.resolution = RESOLUTION
+        self.outputs = ["points", "spreads", "heatmaps", "materials", "traits", "trait_spreads", "looks", "trait_axes"]
+        self.metadata = {"lifemask_dense": FORMAT_VERSIONS["dense"][-1], "twins": json.dumps(opposite.tolist())}
 
     def forward(self, pictures: Tensor) -> tuple[Tensor, ...]:
-        estimates, cells = self.network(pictures)
-        heatmaps, materials = (
-            functional.pixel_shuffle(cells, 2).permute(0, 2, 3, 1).split([len(HEATMAPS), len(Material)], 3)
+        estimates, cells, traits, looks = self.network(pictures)
+        heatmaps, materials = functional.pixel_shuffle(cells, 2).split([len(HEATMAPS), len(Material)], 1)
+        return (
+            estimates[-1, ..., :3],
+            estimates[-1, ..., 3:].exp(),
+            heatmaps.clamp(0, 1).permute(0, 2, 3, 1),
+            materials.softmax(1).permute(0, 2, 3, 1),
+            traits[:, 0] + self.get_buffer("trait_usual"),
+            traits[:, 1].exp(),
+            looks,
+            self.get_buffer("trait_gauges")[None],
         )
-        return estimates[-1, ..., :2], estimates[-1, ..., 2:].exp(), heatmaps.clamp(0, 1), materials.softmax(3)
 
-    def example(self, rng: np.random.Generator, validation: bool) -> dict[str, Any]:
-        sample = self._pools[validation].draw(SHARES, rng)
-        crop = augment.jittered(head_crop(sample.marks), rng.choice([0.015, 0.03]), rng)
-        picture, points = augment.cut(sample.picture, crop, RESOLUTION, rng), crop.from_photo(sample.points)
-        materials, heatmaps = _cut_materials(sample.materials, crop), _draw_heatmaps(sample.segments, crop)
-        if not np.any(materials == FACIAL_HAIR):  # on a face with no sure beard, a doubtful shadow is none either
-            materials &= ANY - FACIAL_HAIR
-        if not validation:
-            if rng.random() < 0.2:
-                materials[augment.occlude(picture, rng)[::2, ::2] > 0] = OTHER
-            picture = augment.degrade(picture, rng)
+    def vary(self, batch: Batch, rng: np.random.Generator) -> Batch:
+        picture, heatmaps, materials = batch["picture"], batch["heatmaps"], batch["materials"]
+        x, y, nearness = batch["points"].unbind(2)
         if rng.random() < 0.5:
-            picture, materials, heatmaps = (
-                cv2.flip(picture, 1),
-                cv2.flip(materials, 1),
-                heatmaps[MIRRORED_HEATMAPS, :, ::-1],
-            )
-            points = points[self._twins] * [-1, 1] + [1, 0]
-        weights = np.maximum(self._fitted_weights, sample.exact)
-        return {
-            "picture": picture,
-            "points": points.astype(np.float32),
-            "weights": weights,
-            "heatmaps": heatmaps.copy(),
-            "materials": materials,
-            "exact": sample.exact,
+            picture, materials = picture.flip(2), materials.flip(2)
+            heatmaps = heatmaps[:, self.get_buffer("mirrored")].flip(3)
+            x, y, nearness = (values[:, self.get_buffer("twins")] for values in (1 - x, y, nearness))
+        down, right = rng.integers(-MAX_ROLL, MAX_ROLL + 1, 2).tolist()
+        chance = torch.Generator(picture.device).manual_seed(int(rng.integers(2**31)))
+        tints = torch.randn(len(picture), 1, 1, 5, generator=chance, device=picture.device)
+        levels = (picture.roll((2 * down, 2 * right), (1, 2)) / 255) ** (0.1 * tints[..., :1]).exp()
+        levels *= 255 * (0.08 * tints[..., 1:2] + 0.04 * tints[..., 2:]).exp()
+        levels += rng.uniform(0, 2) * torch.randn(levels.shape, generator=chance, device=picture.device)
+        return batch | {
+            "picture": levels.clamp_(0, 255).byte(),
+            "points": torch.stack([x + right / MAP_SIZE, y + down / MAP_SIZE, nearness], 2),
+            "heatmaps": heatmaps.roll((down, right), (2, 3)),
+            "materials": materials.roll((down, right), (1, 2)),
         }
 
     def losses(self, result: tuple[Tensor, ...], batch: Batch, progress: float) -> dict[str, Tensor]:
-        estimates, cells = result
-        misses, log_spreads = (estimates[..., :2] - batch["points"]).abs(), estimates[..., 2:].clamp(-7.5, 0)
-        surprise = (misses * (-log_spreads).exp() + log_spreads).sum(3)  # Laplace's distribution along each axis
-        points = (surprise * batch["weights"]).mean((1, 2)) @ surprise.new_tensor(STAGE_WEIGHTS)
+        estimates, cells, traits, looks = result
+        exact, shares = batch["exact"], self.get_buffer("shares")
+
+        def mean_of(values: Tensor, chosen: Tensor = exact[:, 0]) -> Tensor:
+            return values @ chosen / chosen.sum().clamp(1)
+
+        misses, log_spreads = estimates[..., :3] - batch["points"], estimates[..., 3:].clamp(-7.5, 0)
+        # A slight error in the head's turn would drown the relief, so the two are judged apart.
+        tilt = _plane(misses[..., 2], batch["points"], shares)
+        misses = torch.cat([misses[..., :2], (misses[..., 2] - tilt)[..., None]], 3).abs()
+        surprise = misses * (-log_spreads).exp() + log_spreads  # Laplace's distribution along each axis
+        weights = (self.get_buffer("fitted") * batch["faith"]).maximum(exact)
+        each = (surprise[..., :2].sum(3) + TILT_WEIGHT * tilt.abs()) * weights + surprise[..., 2] * exact
+        stages = each.mean((1, 2))
+        points = sum(weight * stage for weight, stage in zip(STAGE_WEIGHTS, stages, strict=True))
+
         heatmaps, logits = functional.pixel_shuffle(cells, 2).float().split([len(HEATMAPS), len(Material)], 1)
-        boundaries = (
-            (heatmaps - batch["heatmaps"] / 255).square().sum(1).mean((1, 2)) * (0.4 + 0.6 * batch["exact"][:, 0])
-        ).mean()
+        boundaries = (heatmaps - batch["heatmaps"] / 255).square().sum(1).mean((1, 2))
+        boundaries = (boundaries * exact[:, 0].clamp(FITTED_BOUNDARY)).mean()
         allowed = torch.stack([(batch["materials"] >> material) & 1 for material in Material], 1)
         materials = -((logits.softmax(1) * allowed).sum(1) + 1e-4).log().mean()
-        millimetres, exact = (
-            1000 * HEAD_SIDE * misses[-1][:, self._face].detach().norm(dim=2).mean(1),
-            batch["exact"][:, 0],
+
+        true = batch["identity"] @ self.get_buffer("trait_of_identity").T - self.get_buffer("trait_usual")
+        wrong, doubts = traits[:, 0] - true, traits[:, 1].clamp(-4, 1)
+        gaps = torch.tensordot(wrong, self.get_buffer("trait_moves"), 1)
+        off_surface, slide = gaps[..., 3].abs() @ shares, (gaps[..., :3].square().sum(2) + 1e-4).sqrt() @ shares
+        shape = (
+            off_surface + SLIDE_WEIGHT * slide + 0.2 * ((wrong.detach() * (-doubts).exp()) ** 2 / 2 + doubts).mean(1)
         )
+
+        guesses = LOOKS_SHARPNESS * looks @ functional.normalize(self.people).T
+        who = functional.cross_entropy(guesses, batch["person"], ignore_index=NOBODY, reduction="none").mean()
+        maps = HEATMAP_WEIGHT * boundaries + MATERIAL_WEIGHT * materials
+
+        millimetres = 1000 * HEAD_SIDE * misses[-1].detach()
+        across = millimetres[..., :2].norm(dim=2) @ shares
         return {
-            "loss": points + HEATMAP_WEIGHT * boundaries + MATERIAL_WEIGHT * materials,
-            "rendered mm": millimetres @ exact / exact.sum().clamp(1),
-            "photo mm": millimetres @ (1 - exact) / (1 - exact).sum().clamp(1),
+            "loss": points + maps + TRAIT_WEIGHT * mean_of(shape) + LOOKS_WEIGHT * who,
+            "rendered mm": mean_of(across),
+            "photo mm": mean_of(across, 1 - exact[:, 0]),
+            "relief mm": mean_of(millimetres[..., 2] @ shares),
+            "traits mm": mean_of(off_surface),
+            "looks": who,
             "boundaries": boundaries,
             "materials": materials,
         }
 
 
-def _cut_materials(materials: ByteArray, crop: Crop) -> ByteArray:
-    matrix = np.column_stack([crop.axes.T * crop.side / MAP_SIZE, crop.to_photo(np.full(2, 0.5 / MAP_SIZE)) - 0.5])
-    return cv2.warpAffine(
-        materials, matrix, (MAP_SIZE, MAP_SIZE), flags=cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP, borderValue=(ANY,)
-    )
+def _follow_gauges(task: DenseTask, *_: Any) -> None:
+    model, gauges = embedded_model(), task.get_buffer("trait_gauges").cpu().numpy()
+    derived = {
+        "trait_of_identity": np.tensordot(gauges, model.dense.on(model.identity), 2),
+        "trait_moves": trait_moves(model, gauges),
+    }
+    for name, values in derived.items():
+        task.register_buffer(name, torch.tensor(values).float(), persistent=False)
 
 
-def _draw_heatmaps(segments: IntArray, crop: Crop) -> ByteArray:
-    """All maps are drawn in one go, one below the other."""
-    ends = crop.from_photo(segments[:, 1:].reshape(-1, 2, 2) / 2**SUBPIXEL_BITS) * MAP_SIZE - 0.5
-    inside = np.abs(ends[:, 0, 1] - MAP_SIZE / 2) + np.abs(ends[:, 1, 1] - ends[:, 0, 1]) < MAP_SIZE / 2 - 2
-    ends[..., 1] += MAP_SIZE * segments[:, :1]
-    sheet = np.zeros((len(HEATMAPS) * MAP_SIZE, MAP_SIZE), np.uint8)
-    lines: Any = (ends[inside] * 2**SUBPIXEL_BITS).round().astype(np.int32)
-    cv2.polylines(sheet, lines, False, (255,), 1, cv2.LINE_AA, SUBPIXEL_BITS)
-    return cv2.convertScaleAbs(cv2.GaussianBlur(sheet, (3, 3), 0), alpha=1.7).reshape(-1, MAP_SIZE, MAP_SIZE)
+def _plane(values: Tensor, points: Tensor, shares: Tensor) -> Tensor:
+    """The part of (..., B, P) values that a plane over the (B, P, 3) points' x and y explains."""
+    axes: list[Tensor] = []
+    for axis in (torch.ones_like(points[..., 0]), points[..., 0], points[..., 1]):
+        rest = axis - sum(done * ((done * axis) @ shares)[:, None] for done in axes)
+        axes.append(rest / (rest.square() @ shares).sqrt()[:, None])
+    return torch.stack([axis * ((axis * values) @ shares)[..., None] for axis in axes]).sum(0)

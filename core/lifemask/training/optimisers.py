@@ -4,6 +4,7 @@ import torch
 from torch import nn
 from torch.optim import Optimizer
 
+from lifemask.training.muon import Muon
 from lifemask.training.networks.layers import Readout
 
 WARM_UP, DECAY = 0.015, 0.55  # shares of the training
@@ -24,7 +25,7 @@ def make_optimisers(network: nn.Module, kind: str) -> list[Optimizer]:
     rest = [values for values in trained if id(values) not in matrices]
     optimisers: list[Optimizer] = [torch.optim.AdamW(rest, RATES["adamw"], (0.9, 0.98), weight_decay=0.01, fused=True)]
     if matrices:
-        optimisers.append(torch.optim.Muon(list(matrices.values()), RATES[kind], 0.03, adjust_lr_fn="match_rms_adamw"))
+        optimisers.append(Muon(list(matrices.values()), RATES[kind]))
     return optimisers
 
 

@@ -1,20 +1,15 @@
-"""Examples and losses of the regressor (Deng et al. 2022, eq. 8-15)."""
-
-from typing import Any
+"""Losses of the regressor (Deng et al. 2022, eq. 8-15)."""
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from lifemask.arrays import ByteArray
-from lifemask.perception.crop import Crop
-from lifemask.perception.framing import FACE_MARGIN, Y_UP, face_box
-from lifemask.perception.networks import FORMAT_VERSION
-from lifemask.training.data import augment
-from lifemask.training.data.backdrop import backdrop, still_life
+from lifemask.perception.framing import Y_UP
+from lifemask.perception.networks import FORMAT_VERSIONS
 from lifemask.training.data.regression import Source
 from lifemask.training.networks.regressor import SIZES, Regressor
+from lifemask.training.regressor_examples import RegressorExamples
 from lifemask.training.space import MARKS, POSE
 from lifemask.training.task import Batch, Task
 
@@ -26,7 +21,6 @@ SCHEDULES = {
     "L3": (("fwpdc", "landmarks"), ("vdc", "landmarks")),
 }
 SWITCH = 0.5  # of the training
-NO_FACE_SHARE = 0.15
 WHITENING_EXAMPLES = 300
 
 
@@ -38,12 +32,13 @@ class RegressorTask(Task):
 
     def __init__(self, source: Source, size: str, graph: bool, schedule: str) -> None:
         super().__init__()
-        self._source, self._space, self._schedule = source, source.space, SCHEDULES[schedule]
+        self._space, self._schedule = source.space, SCHEDULES[schedule]
         self.network, self.resolution = Regressor(size, graph), SIZES[size].resolution
+        self.example = examples = RegressorExamples(source, self.resolution)
         self.outputs = ["marks", "presence", "parameters", *self._space.meanings]
-        self.metadata = {"lifemask_regressor": FORMAT_VERSION, "model": self._space.name}
+        self.metadata = {"lifemask_regressor": FORMAT_VERSIONS["regressor"][-1], "model": self._space.name}
         rng = np.random.default_rng(0)
-        usual = np.array([self.example(rng, False, faces_only=True)["parameters"] for _ in range(WHITENING_EXAMPLES)])
+        usual = np.array([examples(rng, False, faces_only=True)["parameters"] for _ in range(WHITENING_EXAMPLES)])
         constants = {
             "mean": self._space.mean,
             "basis": self._space.basis,
@@ -77,46 +72,6 @@ class RegressorTask(Task):
         )
         closeness = 1 / (1 - self._space.nearness * turned[..., 2:] / scale).clamp(0.5)
         return torch.cat([turned[..., :2] * closeness + pose[:, None, :2, 3], turned[..., 2:]], dim=2)
-
-    def example(self, rng: np.random.Generator, validation: bool, faces_only: bool = False) -> dict[str, Any]:
-        photo, target = self._source.draw(rng, validation)
-        box = face_box(target.marks * Y_UP)
-        # A first pass starts from a detector's rough box, and a second from the first's landmarks.
-        crop = augment.jittered(box.scaled(FACE_MARGIN), rng.choice([0.02, 0.02, 0.045, 0.08]), rng)
-        present = faces_only or rng.random() > NO_FACE_SHARE
-        picture = augment.cut(photo, crop, self.resolution, rng) if present else self._no_face(photo, crop, rng)
-        if not validation:
-            if rng.random() < 0.2:
-                augment.occlude(picture, rng)
-            picture = augment.degrade(picture, rng)
-        into_crop = np.eye(3) / crop.side
-        into_crop[:2, :2] = crop.axes.T / crop.side  # with y up, the turn is reversed
-        centre = np.append(crop.centre, 0) * Y_UP
-        pose = into_crop @ (target.pose - np.outer(centre, [0, 0, 0, 1]))
-        labels = {
-            "parameters": np.r_[pose.ravel(), target.coefficients],
-            "marks": ((target.marks - centre) @ into_crop.T)[:, :2],
-            "present": present,
-        }
-        return {"picture": picture} | {name: np.asarray(values, np.float32) for name, values in labels.items()}
-
-    def _no_face(self, photo: ByteArray, face: Crop, rng: np.random.Generator) -> ByteArray:
-        """Scenery, things, a face on its side, a small part of one, or what lies beside it."""
-        away = np.array([np.sin(bearing := rng.uniform(0, 2 * np.pi)), np.cos(bearing)]) * face.side
-        match rng.integers(6):
-            case 0:
-                crop = Crop(face.centre, face.side, face.angle + rng.uniform(1.35, 2 * np.pi - 1.35))
-            case 1:
-                crop = Crop(face.centre + rng.uniform(0, 0.7) * away, face.side * rng.uniform(0.1, 0.33), rng.normal())
-            case 2:
-                crop = Crop(
-                    face.centre + rng.uniform(0.55, 0.9) * away, face.side * rng.uniform(0.4, 0.9), rng.normal()
-                )
-            case 3:
-                return backdrop(photo, self.resolution, rng)
-            case _:
-                return still_life(photo, self.resolution, rng)
-        return augment.cut(photo, crop, self.resolution, rng)
 
     def losses(self, result: tuple[Tensor, ...], batch: Batch, progress: float) -> dict[str, Tensor]:
         whitened, presence = result

@@ -15,7 +15,7 @@ def describe_fit(head: Head) -> dict[str, Any]:
     views = [
         {
             "expression": view.expression,
-            "camera": {name: np.asarray(value).tolist() for name, value in asdict(view.camera).items()},
+            "camera": _plain(view.camera),
             "landmarks": view.landmarks.round(2).tolist(),
         }
         for view in head.views
@@ -24,8 +24,13 @@ def describe_fit(head: Head) -> dict[str, Any]:
         "lifemask_fit": FIT_FORMAT_VERSION,
         "model": head.model.name,
         "identity": head.identity.tolist(),
+        "correction": head.correction and _plain(head.correction),
         "views": views,
     }
+
+
+def _plain(record: Any) -> dict[str, Any]:
+    return {name: np.asarray(value).tolist() for name, value in asdict(record).items()}
 
 
 def encode(head: Head, path: Path) -> dict[Path, bytes]:

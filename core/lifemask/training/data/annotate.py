@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from zlib import crc32
 
 import cv2
 import numpy as np
@@ -25,10 +26,11 @@ class Staged:
     identity: FloatArray
     expression: FloatArray
     camera: Camera
+    offsets: FloatArray | float = 0.0  # (V, 3) what the model cannot express
 
     @cached_property
     def vertices(self) -> FloatArray:
-        return self.model.shape(self.identity, self.expression)
+        return self.model.shape(self.identity, self.expression) + self.offsets
 
     @cached_property
     def normals(self) -> FloatArray:
@@ -49,15 +51,14 @@ def annotate(
 ) -> Sample:
     """`pixels` (V, 2) says where the picture shows each vertex, which in a photo may differ a little from the fit."""
     model, camera = head.model, head.camera
-    nearness = camera.depths(model.face_centre[None]) - camera.depths(model.landmarks.on(head.vertices))
-    marks = np.column_stack([model.landmarks.on(pixels), head.scale * nearness])
+    nearness = camera.depths(model.face_centre[None]) - camera.depths(head.vertices)
+    places = np.column_stack([pixels, head.scale * nearness])
     view = np.r_[camera.rotation.ravel(), camera.translation, camera.focal_length, camera.principal_point]
-    points, marks, identity, expression, view, known = (
-        np.asarray(values, np.float32)
-        for values in (model.dense.on(pixels), marks, head.identity, head.expression, view, [exact])
-    )
+    labels = model.dense.on(places), model.landmarks.on(places), head.identity, head.expression, view, np.array([exact])
+    points, marks, identity, expression, view, known = (values.astype(np.float32) for values in labels)
+    person = np.array([crc32(identity.tobytes())])
     jpeg, png = np.frombuffer(encode_picture(picture), np.uint8), cv2.imencode(".png", materials)[1]
-    return Sample(jpeg, png, points, marks, _segments(head, depth, pixels), identity, expression, view, known)
+    return Sample(jpeg, png, points, marks, _segments(head, depth, pixels), identity, expression, view, known, person)
 
 
 def _segments(head: Staged, depth: DepthMap, pixels: FloatArray) -> IntArray:
@@ -79,8 +80,8 @@ def _segments(head: Staged, depth: DepthMap, pixels: FloatArray) -> IntArray:
     ends = corners[np.diff(head.facing[corners] > 0, axis=2)[..., 0]]
     nearness = np.abs(head.facing[ends[:, ::-1]]) + 1e-9
     crossings = SurfacePoints(ends, nearness / nearness.sum(axis=1, keepdims=True))
-    kept = (unhidden(crossings, 0.002, -0.006) & (crossings.on(model.regions["margins"]) < 0.1)).reshape(-1, 2)
-    contour, kept = crossings.on(pixels).reshape(-1, 4), kept.all(axis=1)
+    shown = unhidden(crossings, 0.002, -0.006) & (crossings.on(model.regions["margins"]) < 0.1)
+    contour, kept = crossings.on(pixels).reshape(-1, 4), shown.reshape(-1, 2).all(axis=1)
     # Where the jaw's line turns out of sight, the face's outline follows the cheek instead.
     rest, marks = crossings.on(model.mean)[::2], model.landmarks.on(model.mean)
     cheek = (rest[:, 1] < marks[0, 1]) & ((np.abs(rest[:, 0]) > marks[54, 0]) | (rest[:, 1] < marks[57, 1] - 0.012))

@@ -81,9 +81,8 @@ def degrade(picture: ByteArray, rng: np.random.Generator) -> ByteArray:
             picture, 1, _grain()[start : start + picture.size].reshape(picture.shape), strength, -128 * strength
         )
     if chances[4] < 0.1:
-        picture = cv2.imdecode(
-            cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 80))])[1], -1
-        )
+        _, jpeg = cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, int(rng.integers(25, 80))])
+        picture = np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_UNCHANGED))
     return picture
 
 

@@ -27,7 +27,7 @@ def draw_hair(canvas: Canvas, head: Staged, colour: FloatArray, light: Light, rn
         parts.append(_curtain(parts[0][0][(cover > 0.5) & (model.regions["exterior"] > 0)], rng))
     vertices, normals, cover, around, down = map(np.concatenate, zip(*parts, strict=True))
     pixels, rows = canvas.fragments(vertices, triangles, 90 * around, 900 * down, cover, light.gains(normals))
-    waves = rng.choice([4, 10, 30, 110])
+    waves = int(rng.choice([4, 10, 30, 110]))
     strands = look_up(0.8 * noise(rng, waves, 130) + 0.6 * noise(rng, waves // 2 + 3, 25), rows[:, 1:3])
     colours = (colour + 6) * rows[:, 4:] * np.exp(rng.uniform(0.1, 0.33) * strands)[:, None]
     canvas.lay(pixels, rows[:, 0], colours, SCALP_HAIR, smoothstep(0.35, 0.65, rows[:, 3] + 0.17 * strands))
@@ -61,12 +61,12 @@ def draw_hat(canvas: Canvas, head: Staged, cloth: ByteArray, light: Light, rng: 
 
 
 def draw_beard(
-    canvas: Canvas, pixels: IntArray, zone: FloatArray, colour: FloatArray, rng: np.random.Generator
+    canvas: Canvas, pixels: IntArray, zone: FloatArray, colour: FloatArray, fullness: float, rng: np.random.Generator
 ) -> None:
-    """From stubble, which still counts as skin, to a full beard."""
+    """From stubble, which still counts as skin, to a full beard at a `fullness` of 1."""
     pixels, zone, size = pixels[zone > 0.05], zone[zone > 0.05], canvas.shape[0]
-    bristles = noise(rng, rng.integers(60, 250), 250, size).ravel()[pixels]
-    density = rng.uniform(0.25, 1.1) * smoothstep(0.1, 1, zone + 0.15 * noise(rng, 12, 12, size).ravel()[pixels])
+    bristles = noise(rng, int(rng.integers(60, 250)), 250, size).ravel()[pixels]
+    density = fullness * smoothstep(0.1, 1, zone + 0.15 * noise(rng, 12, 12, size).ravel()[pixels])
     skin = canvas.colours[pixels]
     shade = skin[:, 1:2] / (skin[:, 1].mean() + 1) if len(pixels) else 1
     opacity = np.clip(density * (1 + 0.25 * bristles), 0, 1)

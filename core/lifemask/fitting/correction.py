@@ -1,0 +1,57 @@
+"""Lets the surface leave the linear model: smooth fields, not symmetric, that the solver treats as further modes."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
+
+from lifemask.arrays import FloatArray
+from lifemask.fitting.photographed import photographed_shape
+from lifemask.geometry.mesh import one_in_each_cell, smoothstep
+from lifemask.geometry.warp import closeness
+from lifemask.model.morphable import MorphableModel, blend
+
+# A Gaussian process (Lüthi et al. 2018): the metres over which it varies and its spread in metres, cut to some fields.
+WIDTH, SPREAD, FIELDS = 0.03, 0.001, 16
+
+
+@dataclass(frozen=True)
+class Correction:
+    """A sum of Gaussian bumps over the mean head."""
+
+    centres: FloatArray  # (A, 3) metres
+    heights: FloatArray  # (A, N)
+    width: float
+
+    def at(self, points: FloatArray) -> FloatArray:
+        """(P, N) at points of the mean head."""
+        return closeness(points, self.centres, self.width) @ self.heights
+
+
+@lru_cache(maxsize=4)
+def _fields(model: MorphableModel) -> Correction:
+    """Each moves the vertices along any of the three axes. They fade away from the face."""
+    centres = model.dense.on(model.mean)[model.dense.on(model.regions["face"]) > 0.5]
+    # Points crowd on the lids and lips, and would draw the fields there.
+    centres = centres[one_in_each_cell(centres, 0.7 * WIDTH)]
+    strengths, mixes = np.linalg.eigh(closeness(centres, centres, WIDTH).astype(float))
+    return Correction(centres, mixes[:, -FIELDS:] * SPREAD / np.sqrt(strengths[-FIELDS:]), WIDTH)
+
+
+@lru_cache(maxsize=4)
+def pliable(model: MorphableModel) -> MorphableModel:
+    """The model with the fields after its own modes, and with smiles as real faces make them."""
+    fields = _fields(model).at(model.mean)
+    modes = (np.eye(3)[:, :, None] * fields[:, None, None]).reshape(len(fields), 3, -1)
+    expressions, smile = model.expressions.copy(), blend(model.identity, photographed_shape(model, "smile"))
+    left = smoothstep(-0.01, 0.01, model.mean[:, :1])
+    for name, side in (("mouthSmileLeft", left), ("mouthSmileRight", 1 - left)):
+        expressions[:, :, model.expression_names.index(name)] += side * smile
+    identity = np.concatenate([model.identity, modes], axis=2, dtype=np.float32)
+    return replace(model, identity=identity, expressions=expressions)
+
+
+def correction_of(model: MorphableModel, coefficients: FloatArray) -> Correction | None:
+    """What coefficients of `pliable(model)` add to the model's own head. None for those of the model itself."""
+    beyond = coefficients[model.identity.shape[2] :]
+    return replace(fields := _fields(model), heights=fields.heights @ beyond.reshape(3, -1).T) if len(beyond) else None
