@@ -10,6 +10,7 @@ from lifemask.arrays import FloatArray
 from lifemask.avatar.head import Head
 from lifemask.errors import LifemaskError, NoFaceError
 from lifemask.fitting.stages import fit
+from lifemask.fitting.strangers import stranger_warnings
 from lifemask.model.morphable import MorphableModel
 from lifemask.model.storage import embedded_model
 from lifemask.options import DEFAULT_METHOD, METHODS, VARIANTS
@@ -18,7 +19,6 @@ from lifemask.perception.networks import Networks
 from lifemask.perception.observation import Landmarker, Observation
 from lifemask.perception.photo import Photo, PhotoSource, load_photo
 from lifemask.perception.regression import Regression
-from lifemask.perception.strangers import stranger_warnings
 
 Box = Sequence[float] | FloatArray
 MIN_BOX_SIDE = 8  # pixels

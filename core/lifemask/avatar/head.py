@@ -1,7 +1,7 @@
 """The result of a reconstruction. Its larger parts are worked out when first used."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -11,8 +11,9 @@ from lifemask.avatar.shape_keys import adapt_keys, adapt_weights
 from lifemask.avatar.texture import TEXTURE_SIZE, bake_texture
 from lifemask.files import write_files
 from lifemask.fitting.camera import Camera
-from lifemask.fitting.correction import Correction, correction_of
+from lifemask.fitting.correction import Correction, correction_of, pliable
 from lifemask.fitting.evidence import model_points
+from lifemask.fitting.smile import in_plain_keys
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel, blend
 from lifemask.perception.observation import Observation
@@ -23,6 +24,11 @@ class _Shape:
     model: MorphableModel
     identity: FloatArray
     correction: Correction | None
+
+    @property
+    def fitted(self) -> MorphableModel:
+        """The model that the solver worked with."""
+        return pliable(self.model) if self.correction else self.model
 
     @cached_property
     def neutral(self) -> FloatArray:
@@ -45,7 +51,9 @@ class View:
 
     @cached_property
     def _weights(self) -> FloatArray:
-        return adapt_weights(self.fit.expression, self._shape.model.expressions, self._shape.keys)
+        model, weights = self._shape.model, self.fit.expression
+        weights = in_plain_keys(model, weights) if self._shape.correction else weights
+        return adapt_weights(weights, model.expressions, self._shape.keys)
 
     @cached_property
     def expression(self) -> dict[str, float]:
@@ -57,6 +65,11 @@ class View:
         """(V, 3) with that expression."""
         return self._shape.neutral + blend(self._shape.keys, self._weights)
 
+    @cached_property
+    def surface(self) -> FloatArray:
+        """(V, 3) as the solver found them, which in a smile is nearer the photo than the keys can come."""
+        return self._shape.fitted.shape(self.fit.identity, self.fit.expression)
+
 
 class Head:
     """Metres; +X is the subject's left, +Y up and +Z out of the face; the origin is the neck's pivot."""
@@ -67,13 +80,11 @@ class Head:
         self.model, self.identity, self.warnings = model, fits[0].identity[: model.identity.shape[2]], warnings
         self.correction = correction_of(model, fits[0].identity)
         self._shape = _Shape(model, self.identity, self.correction)
-        marks = model_points(model)["marks"]
-        if self.correction:
-            marks = replace(marks, mean=marks.mean + self.correction.at(marks.mean))
+        marks = model_points(self._shape.fitted)["marks"]
         self.views = [
             View(
                 camera := fit.pose.camera,
-                camera.project(marks.at(self.identity, fit.expression)),
+                camera.project(marks.at(fit.identity, fit.expression)),
                 seen,
                 fit,
                 self._shape,
@@ -115,7 +126,7 @@ class Head:
         return bake_texture(
             self.model,
             (
-                project_photo(self.model, view.vertices, view.camera, view.observation, TEXTURE_SIZE)
+                project_photo(self.model, view.surface, view.camera, view.observation, TEXTURE_SIZE)
                 for view in self.views
             ),
         )

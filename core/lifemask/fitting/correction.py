@@ -6,10 +6,10 @@ from functools import lru_cache
 import numpy as np
 
 from lifemask.arrays import FloatArray
-from lifemask.fitting.photographed import photographed_shape
-from lifemask.geometry.mesh import one_in_each_cell, smoothstep
+from lifemask.fitting.smile import with_real_smiles
+from lifemask.geometry.mesh import one_in_each_cell
 from lifemask.geometry.warp import closeness
-from lifemask.model.morphable import MorphableModel, blend
+from lifemask.model.morphable import MorphableModel
 
 # A Gaussian process (Lüthi et al. 2018): the metres over which it varies and its spread in metres, cut to some fields.
 WIDTH, SPREAD, FIELDS = 0.03, 0.001, 16
@@ -43,12 +43,8 @@ def pliable(model: MorphableModel) -> MorphableModel:
     """The model with the fields after its own modes, and with smiles as real faces make them."""
     fields = _fields(model).at(model.mean)
     modes = (np.eye(3)[:, :, None] * fields[:, None, None]).reshape(len(fields), 3, -1)
-    expressions, smile = model.expressions.copy(), blend(model.identity, photographed_shape(model, "smile"))
-    left = smoothstep(-0.01, 0.01, model.mean[:, :1])
-    for name, side in (("mouthSmileLeft", left), ("mouthSmileRight", 1 - left)):
-        expressions[:, :, model.expression_names.index(name)] += side * smile
     identity = np.concatenate([model.identity, modes], axis=2, dtype=np.float32)
-    return replace(model, identity=identity, expressions=expressions)
+    return replace(model, identity=identity, expressions=with_real_smiles(model))
 
 
 def correction_of(model: MorphableModel, coefficients: FloatArray) -> Correction | None:

@@ -11,23 +11,26 @@ from lifemask.model.storage import embedded_model
 from lifemask.resources import ASSETS
 
 PATH = ASSETS / "photographed.json"
-TRANSFER_SPREAD = 0.0003  # metres
+TRANSFER_SPREAD = 0.001  # metres
 
 
 @cache
 def photographed() -> dict[str, FloatArray]:
-    """The skin's (512, 3) `tints` at the dense points, and two shapes as coefficients of the embedded head.
+    """The skin's (512, 3) `tints` at the dense points, and shapes as coefficients of the embedded head.
 
-    `rest` is the face's, and `smile` is what a full smile does beyond the two smile keys.
+    `rest` is the face's, `smile` is what a full smile does beyond the two smile keys, and `turn` is what a photo from
+    the side gives beyond one from the front. The rows of `scatter` are the ways in which one person's photos disagree.
     """
     return {name: np.array(values) for name, values in json.loads(PATH.read_text()).items()}
 
 
 def photographed_shape(model: MorphableModel, name: str) -> FloatArray:
     """This model's coefficients for the same offsets of the dense points."""
-    ours = embedded_model()
-    if model is ours:
-        return photographed()[name]
-    offsets = ours.dense.on(blend(ours.identity, photographed()[name])).ravel()
-    basis = model.dense.on(model.identity).reshape(len(offsets), -1).astype(float)
-    return np.linalg.solve(basis.T @ basis + TRANSFER_SPREAD**2 * np.eye(basis.shape[1]), basis.T @ offsets)
+    ours, shape = embedded_model(), photographed()[name]
+    return shape if model is ours else nearest_identity(model, ours.dense.on(blend(ours.identity, shape)))
+
+
+def nearest_identity(model: MorphableModel, offsets: FloatArray) -> FloatArray:
+    """The likeliest coefficients for these (512, 3) offsets of the dense points."""
+    basis = model.dense.on(model.identity).reshape(offsets.size, -1).astype(float)
+    return np.linalg.solve(basis.T @ basis + TRANSFER_SPREAD**2 * np.eye(basis.shape[1]), basis.T @ offsets.ravel())

@@ -67,7 +67,7 @@ def _label(head: Head, view: View) -> Sample:
     size = min(round(side), LARGEST)
     corner, zoom = crop.centre - side / 2, size / side
     camera = view.camera.windowed(corner, zoom, (size, size))
-    staged = Staged(model, head.identity, view.fit.expression, camera)
+    staged = Staged(model, head.identity, np.array(list(view.expression.values())), camera)
 
     # The labels follow the features that the photo shows, even where the model is too stiff to.
     anchors, pixels = model.dense[INNER].on(staged.vertices), camera.project(staged.vertices)
