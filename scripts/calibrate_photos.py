@@ -88,10 +88,10 @@ def mean_smile(fitted: list[Head]) -> float:
 def tint_sums(head: Head, view: View) -> FloatArray:
     """(512, 4) near each dense point and its mirror image: the colours that the light leaves over, and their weight."""
     model = pliable(head.model)
-    depth = head_depths(model, view.vertices, view.camera)
-    skin = SeenSkin.read(skin_patches(model), view.fit, view.vertices, depth, view.observation)
+    depth = head_depths(model, view.surface, view.camera)
+    skin = SeenSkin.read(skin_patches(model), view.fit, view.surface, depth, view.observation)
     dense = model.dense.on(model.mean) - model.face_centre
-    near = sum(closeness(dense * [side, 1, 1], skin.patches.places, TINT_WIDTH) for side in (1, -1))
+    near = np.sum([closeness(dense * [side, 1, 1], skin.patches.places, TINT_WIDTH) for side in (1, -1)], axis=0)
     return near @ np.column_stack([skin.trust * skin.unexplained(skin.trust), skin.trust])
 
 

@@ -28,7 +28,7 @@ NODES = {
 
 
 def load(path: Path, graph: bool) -> Regressor:
-    weights, network = exported_weights(path)[0], Regressor(SIZE, graph)
+    weights, network = exported_weights(path), Regressor(SIZE, graph)
     network.load_state_dict({name: weights.get(f"network.{name}", own) for name, own in network.state_dict().items()})
     return network.eval().requires_grad_(False)
 

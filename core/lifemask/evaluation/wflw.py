@@ -36,7 +36,7 @@ def evaluate(folder: Path, reconstruct: Reconstruct, run: Run) -> str:
         heads = [reconstruct(pixels, box=box) for pixels in (colour, grey)]
         yaws.append(heads[0].views[0].camera.angles(heads[0].model.face_centre)[0])
         for shade, head in enumerate(heads):
-            shapes = [(head, _mean_head(head)), *((one, one.views[0].vertices) for one in run.by_method(head).values())]
+            shapes = [(head, _mean_head(head)), *((one, one.views[0].surface) for one in run.by_method(head).values())]
             errors[:, shade, index] = [contour_errors(*shape, marks) for shape in shapes]
 
     flags = dict(zip(labels["attribute_names"], labels["attributes"][: len(pictures)].T.astype(bool), strict=True))

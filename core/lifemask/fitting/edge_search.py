@@ -1,4 +1,4 @@
-"""Finds where each kind of edge crosses the normals of one of the head's lines. Lengths are metres at the face."""
+"""Finds where each kind of edge crosses the normals of the head's contour. Lengths are metres at the face."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,10 +14,10 @@ from lifemask.perception.classes import Material
 from lifemask.perception.crop import sample
 from lifemask.perception.observation import Observation
 
-SAMPLES = 33
+REACH = 0.003
+STEPS = np.linspace(-2 * REACH, 2 * REACH, 33)
 SOFT_SPREAD, RIDGE_SPREAD, CANNY_SPREAD, MASK_SPREAD = 0.001, 0.0015, 0.001, 0.003
-# How near a Canny edge must lie to the skin mask's outline, or to a ridge, to be taken for the same edge.
-MASK_AGREEMENT, RIDGE_AGREEMENT = 0.003, 0.003
+AGREEMENT = 0.003  # how near a Canny edge must lie to the mask's outline, or to a ridge, to be the same edge
 RIDGE_WIDTH = 0.001
 
 
@@ -30,19 +30,13 @@ class Crossings:
 @dataclass(frozen=True)
 class Search:
     seen: Observation
-    heatmap: int  # the one that shows this line
-    line: Contour
+    contour: Contour
     scale: float  # pixels per metre
-    reach: float
-
-    @cached_property
-    def steps(self) -> FloatArray:
-        return np.linspace(-2 * self.reach, 2 * self.reach, SAMPLES)
 
     @cached_property
     def samples(self) -> FloatArray:
         """(P, S, 2) pixels along the normals, from inside the head outwards."""
-        return self.line.pixels[:, None] + self.scale * self.steps[:, None] * self.line.normals[:, None]
+        return self.contour.pixels[:, None] + self.scale * STEPS[:, None] * self.contour.normals[:, None]
 
     @cached_property
     def materials(self) -> FloatArray:
@@ -55,22 +49,22 @@ class Search:
         before, middle, after = strength[:, :-2], strength[:, 1:-1], strength[:, 2:]
         peaks = (middle > before) & (middle >= after)
         between = peaks * 0.5 * (after - before) / np.maximum(2 * middle - before - after, 1e-6)
-        return peaks * middle, self.steps[1:-1] + (self.steps[1] - self.steps[0]) * between
+        return peaks * middle, STEPS[1:-1] + (STEPS[1] - STEPS[0]) * between
 
 
 def soft_crossings(search: Search) -> Crossings:
     """The heatmap's centre of mass."""
     dense = search.seen.dense
-    heat = sample(np.ascontiguousarray(dense.heatmaps[..., search.heatmap]), dense.crop.from_photo(search.samples))
+    heat = sample(dense.contour, dense.crop.from_photo(search.samples))
     mass, heights = heat**2 + 1e-9, heat.max(axis=1)
-    return Crossings(mass @ search.steps / mass.sum(axis=1), _by_height(SOFT_SPREAD, heights))
+    return Crossings(mass @ STEPS / mass.sum(axis=1), _by_height(SOFT_SPREAD, heights))
 
 
 def hard_crossings(search: Search) -> Crossings:
     """The nearest stretch of the heatmap's ridge."""
-    ridge, line = search.seen.ridge(search.heatmap), search.line
+    ridge, contour = search.seen.ridge, search.contour
     near = ridge.near(search.samples)
-    across = dot(ridge.pixels[near] - line.pixels[:, None], line.normals[:, None]) / search.scale
+    across = dot(ridge.pixels[near] - contour.pixels[:, None], contour.normals[:, None]) / search.scale
     remoteness = np.where(near > 0, np.abs(across), np.inf)
     stretch = remoteness < remoteness.min(axis=1, keepdims=True) + RIDGE_WIDTH
     places, heights = ((stretch * one).sum(1) / np.maximum(stretch.sum(1), 1) for one in (across, ridge.heights[near]))
@@ -81,14 +75,14 @@ def canny_crossings(search: Search) -> Crossings:
     """Canny's edges are exact but many; the mask's outline is rough but tells which one ends the skin."""
     inside = search.materials[..., Material.SKIN]
     outlined = (inside[:, 0] > 0.7) & (inside[:, -1] < 0.3)
-    outline = Crossings((inside.mean(axis=1) - 0.5) * 4 * search.reach, np.where(outlined, MASK_SPREAD, np.inf))
-    return _either(_canny_near(search, outline, MASK_AGREEMENT), outline)
+    outline = Crossings((inside.mean(axis=1) - 0.5) * 4 * REACH, np.where(outlined, MASK_SPREAD, np.inf))
+    return _either(_canny_near(search, outline), outline)
 
 
 def blended_crossings(search: Search) -> Crossings:
     """The ridge tells which Canny edge is the contour, and stands in for a missing one. With no ridge, Canny alone."""
     hard = hard_crossings(search)
-    return _either(_canny_near(search, hard, RIDGE_AGREEMENT), hard)
+    return _either(_canny_near(search, hard), hard)
 
 
 EDGE_KINDS: dict[str, Callable[[Search], Crossings]] = {
@@ -99,11 +93,11 @@ EDGE_KINDS: dict[str, Callable[[Search], Crossings]] = {
 }
 
 
-def _canny_near(search: Search, guide: Crossings, agreement: float) -> Crossings:
-    """The strongest edge near the line and near the guide."""
+def _canny_near(search: Search, guide: Crossings) -> Crossings:
+    """The strongest edge near the contour and near the guide."""
     strengths, places = search.canny
-    remoteness = (places / search.reach) ** 2
-    remoteness += np.isfinite(guide.spreads)[:, None] * ((places - guide.places[:, None]) / agreement) ** 2
+    remoteness = (places / REACH) ** 2
+    remoteness += np.isfinite(guide.spreads)[:, None] * ((places - guide.places[:, None]) / AGREEMENT) ** 2
     scores = strengths * np.exp(-remoteness / 2)
     best = np.arange(len(scores)), scores.argmax(axis=1)
     clarity = scores[best] / np.maximum(scores.sum(axis=1), 1e-9)

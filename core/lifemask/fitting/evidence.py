@@ -11,10 +11,8 @@ from lifemask.fitting.landmark_term import LandmarkTerm
 from lifemask.fitting.matching import match_contour, match_jaw
 from lifemask.fitting.patches import skin_patches
 from lifemask.fitting.point_term import PointTerm
-from lifemask.fitting.relief_term import ReliefTerm
 from lifemask.fitting.shading_term import SeenSkin, ShadingTerm
 from lifemask.fitting.terms import ModelPoints, PosedHead, Term
-from lifemask.fitting.trait_term import TraitTerm
 from lifemask.model.morphable import MorphableModel
 from lifemask.perception.landmark_sets import CLASSIC_68, LOWER_LIDS, PUPILS, UPPER_LIDS, among_features
 from lifemask.perception.observation import Observation
@@ -37,8 +35,10 @@ RECIPES = {
     "edges": Recipe("dense", "blended", shading=True),
 }
 # Neighbouring dense points err together, so each counts less than its own uncertainty says.
-DENSE_CAUTION, CLASSIC_CAUTION, RELIEF_CAUTION, TRAIT_CAUTION = 4.0, 1.2, 6.0, 1.0
-GAMMA = 0.4
+DENSE_CAUTION, CLASSIC_CAUTION = 2.6, 1.2
+# They also err alike in every photo of a face, so the caution grows; but each photo's expression still rests on them.
+REPETITION, MOST_REPEATS = 0.6, 4
+# MediaPipe reads lids and gaze better than the dense network does. Its other points would only bend the shape.
 TRACKED = np.concatenate([UPPER_LIDS, LOWER_LIDS, PUPILS], axis=None)
 REGRESSED_SPREAD, OUTSIDE_SPREAD = 0.001, 0.002  # metres
 JAW_POINTS = 17
@@ -62,21 +62,14 @@ def static_terms(model: MorphableModel, view: PosedHead, seen: Observation, reci
         terms.append(PointTerm.alike(points["inner marks"], outside[JAW_POINTS:], OUTSIDE_SPREAD * scale))
     if recipe.points == "classic":
         return terms or [_dense_term(points["classic"], seen, _CLASSIC, CLASSIC_CAUTION)]
-    dense = seen.dense
     if seen.landmarks:
         terms.append(LandmarkTerm.build(points["tracked"], seen.landmarks.points, TRACKED, view.pose))
-    if dense.relief is not None and RELIEF_CAUTION:
-        nearness, spreads = dense.relief.T
-        terms.append(ReliefTerm.build(points["dense"], dense.points, nearness, RELIEF_CAUTION * spreads))
-    if dense.traits and TRAIT_CAUTION:
-        terms.append(TraitTerm.build(model, dense.traits, TRAIT_CAUTION * photos**GAMMA))
-    return [*terms, _dense_term(points["dense"], seen, _ALL, DENSE_CAUTION * photos**GAMMA)]
+    caution = DENSE_CAUTION * min(photos, MOST_REPEATS) ** REPETITION
+    return [*terms, _dense_term(points["dense"], seen, _ALL, caution)]
 
 
-def surface_terms(
-    model: MorphableModel, view: PosedHead, seen: Observation, recipe: Recipe, reach: float
-) -> list[Term]:
-    """The terms on what this view shows of the head: its contour, with edges up to `reach` metres away, and its skin."""
+def surface_terms(model: MorphableModel, view: PosedHead, seen: Observation, recipe: Recipe) -> list[Term]:
+    """The terms on what this view shows of the head: its contour and its skin."""
     outside = None if recipe.points == "regressed" else seen.outside_landmarks
     if outside is None and not recipe.edges and not recipe.shading:
         return []
@@ -84,7 +77,7 @@ def surface_terms(
     contour = find_contour(model, vertices, camera, depth := head_depths(model, vertices, camera))
     terms: list[Term] = [] if outside is None else [match_jaw(model, contour, outside[:JAW_POINTS], scale)]
     if recipe.edges:
-        terms.append(match_contour(model, contour, seen, scale, reach, recipe.edges))
+        terms.append(match_contour(model, contour, seen, scale, recipe.edges))
     if recipe.shading:
         terms.append(ShadingTerm.build(SeenSkin.read(skin_patches(model), view, vertices, depth, seen)))
     return terms

@@ -1,15 +1,15 @@
-"""Pairs the head's contour and boundaries with jaw landmarks and with edges, like to like and along the normal."""
+"""Pairs the head's occluding contour with jaw landmarks, and with edges along its normals."""
 
 import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.fitting.contour_term import ContourTerm
 from lifemask.fitting.contours import Contour
-from lifemask.fitting.edge_search import EDGE_KINDS, Crossings, Search
+from lifemask.fitting.edge_search import EDGE_KINDS, REACH, Search
 from lifemask.fitting.terms import ModelPoints
 from lifemask.geometry.mesh import distances, smoothstep
 from lifemask.model.morphable import MorphableModel
-from lifemask.perception.classes import HEATMAPS, Material
+from lifemask.perception.classes import Material
 from lifemask.perception.observation import Observation
 
 # Metres at the face.
@@ -33,29 +33,24 @@ def match_jaw(model: MorphableModel, contour: Contour, landmarks: FloatArray, sc
     )
 
 
-def match_contour(
-    model: MorphableModel, contour: Contour, seen: Observation, scale: float, reach: float, kind: str
-) -> ContourTerm:
-    """Each point of the occluding contour takes an edge of this kind, up to about `reach` metres away."""
+def match_contour(model: MorphableModel, contour: Contour, seen: Observation, scale: float, kind: str) -> ContourTerm:
+    """Each point of the contour takes the nearest edge of this kind."""
     trust = contour.points.on(np.sum([weight * model.regions[name] for name, weight in REGION_TRUST.items()], axis=0))
     size = np.array(seen.photo.size)
-    usable = np.all(np.abs(contour.pixels - size / 2) < size / 2 - reach * scale, axis=1) & (trust > 0.1)
+    usable = np.all(np.abs(contour.pixels - size / 2) < size / 2 - REACH * scale, axis=1) & (trust > 0.1)
     contour, trust = contour[usable], trust[usable]
     if not usable.any():
         return ContourTerm(ModelPoints.of(model, contour.points), contour.pixels, contour.normals, trust, 1)
-    search = Search(seen, HEATMAPS.index("occluding contour"), contour, scale, reach)
+    found = EDGE_KINDS[kind](search := Search(seen, contour, scale))
     # Hair, a beard or a hand over the contour hides it. Hair beside it may lie behind the face or in front.
     materials = search.materials
     trust *= smoothstep(0.5, 0.9, materials[:, 0, Material.SKIN])
     trust *= 1 - HAIR_DOUBT * materials[:, -1, Material.SCALP_HAIR]
     trust *= smoothstep(0.5, 0.2, materials[..., Material.FACIAL_HAIR].max(axis=1))
-    return _term(model, contour, EDGE_KINDS[kind](search), trust, scale)
 
-
-def _term(model: MorphableModel, line: Contour, found: Crossings, trust: FloatArray, scale: float) -> ContourTerm:
     kept = np.isfinite(found.spreads) & (trust > 0.01)
-    line = line[kept]
-    crowding = np.maximum(1 - distances(line.pixels, line.pixels) / (NEIGHBOURHOOD * scale), 0).sum(axis=1)
+    contour = contour[kept]
+    crowding = np.maximum(1 - distances(contour.pixels, contour.pixels) / (NEIGHBOURHOOD * scale), 0).sum(axis=1)
     spreads = scale * found.spreads[kept] * np.sqrt(crowding / trust[kept])
-    targets = line.pixels + scale * found.places[kept, None] * line.normals
-    return ContourTerm(ModelPoints.of(model, line.points), targets, line.normals, spreads, TOLERANCE * scale)
+    targets = contour.pixels + scale * found.places[kept, None] * contour.normals
+    return ContourTerm(ModelPoints.of(model, contour.points), targets, contour.normals, spreads, TOLERANCE * scale)

@@ -18,13 +18,13 @@ from lifemask.perception.classes import Material
 from lifemask.perception.crop import sample
 from lifemask.perception.observation import Observation
 
-CAUTION = 2.3  # neighbouring patches err together
+CAUTION = 1.7  # neighbouring patches err together
 # Skin's own colour is alike on both sides, so what a patch shares with its twin is discounted by this much.
 # Taken for shape, it pushes the mouth of a face that is lit from the front 3 mm forward.
 SYMMETRY_DOUBT = 0.6
 LEAST_SPREAD, OUTLIER, ROBUST_ROUNDS = 0.01, 1.5, 2
 BLACK = 10  # added to each level, so that noise in the dark does not swell
-CREASING = 0.1  # the strain at which an expression folds the skin in ways that the keys do not show
+CREASING = 0.07  # the strain at which an expression folds the skin in ways that the keys do not show
 HIDDEN = 0.005  # metres behind the z-buffer
 
 

@@ -16,7 +16,6 @@ from lifemask.model.morphable import MorphableModel
 from lifemask.perception.observation import Observation
 
 STATIC_ROUNDS = 2
-REACH = 0.003  # metres from the contour within which edges are sought
 
 
 def fit(model: MorphableModel, observations: Sequence[Observation], method: str) -> list[PosedHead]:
@@ -37,14 +36,10 @@ def fit(model: MorphableModel, observations: Sequence[Observation], method: str)
         terms = [static_terms(fitted, view, seen, recipe, len(views)) for view, seen in pairs]
         views = take_step(views, terms, *priors)
     # One round only: matched again to the head that they have moved, edges and shading drift towards their own errors.
-    surfaces = [
-        surface_terms(fitted, view, seen, recipe, REACH) for view, seen in zip(views, observations, strict=True)
-    ]
-    return (
-        take_step(views, [one + more for one, more in zip(terms, surfaces, strict=True)], *priors)
-        if any(surfaces)
-        else views
-    )
+    surfaces = [surface_terms(fitted, view, seen, recipe) for view, seen in zip(views, observations, strict=True)]
+    if not any(surfaces):
+        return views
+    return take_step(views, [static + more for static, more in zip(terms, surfaces, strict=True)], *priors)
 
 
 def _regressed_views(model: MorphableModel, observations: Sequence[Observation]) -> tuple[list[PosedHead], bool]:

@@ -1,15 +1,14 @@
-"""The dense network's view of a head: surface points, boundaries, materials and traits."""
+"""The dense network's view of a head: surface points, boundaries and materials."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 
 import cv2
 import numpy as np
 
-from lifemask.arrays import FloatArray, IntArray
-from lifemask.geometry.mesh import unit
-from lifemask.perception.classes import MIRRORED_HEATMAPS
+from lifemask.arrays import ByteArray, FloatArray, IntArray
+from lifemask.perception.classes import HEATMAPS
 from lifemask.perception.crop import Crop, sample
 from lifemask.perception.framing import HEAD_SIDE
 from lifemask.perception.landmark_sets import INNER_FEATURES, among_features
@@ -17,34 +16,13 @@ from lifemask.perception.networks import Network
 from lifemask.perception.photo import Photo
 
 
-@dataclass(frozen=True, eq=False)
-class TraitAxes:
-    gauges: FloatArray  # (T, 512, 3); times the dense points' offsets from the embedded mean head, they give traits
-
-
-_AXES: dict[Network, TraitAxes] = {}
-
-
-@dataclass(frozen=True)
-class Traits:
-    """Measures of the neutral face, each with a spread of 1 among people."""
-
-    values: FloatArray  # (T,)
-    spreads: FloatArray  # (T,) their expected errors
-    axes: TraitAxes
-
-
 @dataclass(frozen=True)
 class Dense:
     crop: Crop
     points: FloatArray  # (512, 2) pixels, hidden ones too
     spreads: FloatArray  # (512, 2) their expected errors along the crop's axes, pixels
-    heatmaps: FloatArray  # (H, W, 14) in the order of classes.HEATMAPS
+    contour: FloatArray  # (H, W) the heatmap of the occluding contour; the others add nothing to the points
     materials: FloatArray  # (H, W, 4) probability of each classes.Material
-    # A network of format 1 reads none of these.
-    relief: FloatArray | None = None  # (512, 2) each point's nearness and its expected error, pixels
-    traits: Traits | None = None
-    looks: FloatArray | None = None  # (64,) unit; alike for photos of one person
 
     @property
     def doubt(self) -> float:
@@ -59,21 +37,15 @@ class Dense:
 def look_densely(net: Network, photo: Photo, crop: Crop) -> Dense:
     """Averages over the picture and its mirror image, so that neither side is favoured."""
     picture, twins = crop.cut(photo, net.resolution), _twins(net)
-    straight, mirrored = ([one[0] for one in net(view)] for view in (picture, cv2.flip(picture, 1)))
-    points, spreads, heatmaps, materials = mirrored[:4]
-    points[:, 0] = 1 - points[:, 0]
-    mirrored[:4] = points[twins], spreads[twins], cv2.flip(heatmaps, 1)[..., MIRRORED_HEATMAPS], cv2.flip(materials, 1)
-    points, spreads, heatmaps, materials, *read = (
-        (one + other) / 2 for one, other in zip(straight[:7], mirrored, strict=False)
-    )
-    spreads = crop.side * spreads
-    flat = Dense(crop, crop.to_photo(points[:, :2]), spreads[:, :2], heatmaps, materials)
-    if not read:
-        return flat
-    traits = Traits(read[0], read[1], _AXES.setdefault(net, TraitAxes(straight[-1])))
-    return replace(
-        flat, relief=np.column_stack([crop.side * points[:, 2], spreads[:, 2]]), traits=traits, looks=unit(read[2])
-    )
+    straight, (points, spreads, contour, materials) = (_outputs(net, view) for view in (picture, cv2.flip(picture, 1)))
+    mirrored = points[twins] * [-1, 1] + [1, 0], spreads[twins], cv2.flip(contour, 1), cv2.flip(materials, 1)
+    points, spreads, contour, materials = ((one + other) / 2 for one, other in zip(straight, mirrored, strict=True))
+    return Dense(crop, crop.to_photo(points), crop.side * spreads, contour, materials)
+
+
+def _outputs(net: Network, picture: ByteArray) -> tuple[FloatArray, ...]:
+    points, spreads, heatmaps, materials = (output[0] for output in net(picture))
+    return points, spreads, heatmaps[..., HEATMAPS.index("occluding contour")], materials
 
 
 @cache

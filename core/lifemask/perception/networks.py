@@ -13,7 +13,8 @@ from lifemask.errors import ModelError
 from lifemask.resources import ASSETS, usable_cpus
 
 MAX_THREADS = 4  # these networks are too small to gain from more
-FORMAT_VERSIONS = {"regressor": ("1",), "dense": ("1", "2")}  # those that are read; the last is written
+FORMAT_VERSION = "1"
+TRAINED = ("regressor", "dense")
 
 onnxruntime.disable_telemetry_events()
 
@@ -52,7 +53,7 @@ class Networks:
 
 def load_networks(folder: str | os.PathLike[str]) -> Networks:
     """Loads a folder's regressor.onnx, its dense.onnx, or both."""
-    paths = [path for name in FORMAT_VERSIONS if os.path.isfile(path := Path(folder, f"{name}.onnx"))]  # noqa: PTH113
+    paths = [path for name in TRAINED if os.path.isfile(path := Path(folder, f"{name}.onnx"))]  # noqa: PTH113
     if not paths:
         raise ModelError(f"{folder} is not a folder with a regressor.onnx or a dense.onnx.")
     return Networks({path.stem: _checked(path) for path in paths})
@@ -64,7 +65,7 @@ def _checked(path: Path) -> Network:
         loaded = Network(path)
     except Exception as error:  # onnxruntime's errors share no base
         raise refusal from error
-    if loaded.metadata.get(f"lifemask_{path.stem}") not in FORMAT_VERSIONS[path.stem]:
+    if loaded.metadata.get(f"lifemask_{path.stem}") != FORMAT_VERSION:
         raise refusal
     return loaded
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
@@ -44,10 +44,9 @@ class Observation:
         return find_edges(self.photo, self.dense.crop)
 
     @cached_property
-    def ridge(self) -> Callable[[int], Ridge]:
-        """The hard edge in each of the heatmaps."""
-        dense = self.dense
-        return cache(lambda index: find_ridge(dense.heatmaps[..., index], dense.crop))
+    def ridge(self) -> Ridge:
+        """The occluding contour as a hard edge."""
+        return find_ridge(self.dense.contour, self.dense.crop)
 
     @cached_property
     def outside_landmarks(self) -> FloatArray | None:

@@ -34,12 +34,10 @@ def add_steps(parser: argparse.ArgumentParser) -> None:
     add("--plain", action="store_true", help="leave out the attention masks and graph convolutions")
     add("--schedule", choices=["fwpdc", "L1", "L2", "L3"], default="L3", help="the paper's combinations of losses")
     add("--300w-lp", type=Path, dest="three_hundred", metavar="FOLDER", help="train on this in place of WORK's samples")
-    dense.add_argument("--render", action="store_true", help="render new heads all along, in place of WORK's")
     for network, batch in ((regressor, 64), (dense, 32)):
         add = network.add_argument
         add("--name", default="run", help="results go to WORK/NAME/")
         add("--steps", type=_positive, default=12000)
-        add("--minutes", type=float, help="end after this long if that comes first, with the rate decayed in time")
         add("--batch", type=_positive, default=batch, help="pictures in each process")
         add("--seed", type=int, default=0)
         add("--optimiser", choices=["muon", "adamw", "sgd"], default="muon", help="sgd is the paper's")
@@ -48,7 +46,7 @@ def add_steps(parser: argparse.ArgumentParser) -> None:
         add("--bfloat16", action="store_true", help="faster on GPUs and on CPUs that have it")
         add("--compile", action="store_true", help="use torch.compile")
         add("--workers", type=int, default=0, help="processes that prepare pictures; a GPU needs many")
-        add("--echo", type=_positive, default=1, help="use a prepared picture up to this often, to keep a GPU busy")
+        add("--echo", type=_positive, default=1, help="use each prepared picture this often, to keep a GPU busy")
         add("--validation-size", type=_positive, default=256)
 
 

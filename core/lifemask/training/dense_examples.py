@@ -7,50 +7,54 @@ import cv2
 import numpy as np
 
 from lifemask.arrays import ByteArray, IntArray
-from lifemask.geometry.mesh import smoothstep
-from lifemask.perception.classes import HEATMAPS
+from lifemask.model.storage import embedded_model
+from lifemask.model.symmetry import twins
+from lifemask.perception.classes import HEATMAPS, MIRRORED_HEATMAPS
 from lifemask.perception.crop import Crop
-from lifemask.perception.framing import HEAD_CENTRE, head_crop
+from lifemask.perception.framing import head_crop
+from lifemask.perception.landmark_sets import INNER_FEATURES, among_features
 from lifemask.training.data import augment
 from lifemask.training.data.pool import Pool
-from lifemask.training.data.population import Population
-from lifemask.training.data.sample import ANY, FACIAL_HAIR, NOBODY, OTHER, SUBPIXEL_BITS
-from lifemask.training.data.stream import Stream
+from lifemask.training.data.sample import ANY, FACIAL_HAIR, OTHER, SUBPIXEL_BITS
 from lifemask.training.networks.dense import MAP_SIZE, RESOLUTION
 
-SHARES = 0.22, 0.05, 0.73  # photos, turned photos, rendered heads
-FAITH_WHEN_TURNED = 0.1
-PEOPLE = 2**15  # people fall into so many classes by their number
+SHARES = 0.27, 0.18, 0.55  # photos, turned photos, rendered heads
+FITTED_FEATURE, FITTED_SURFACE = 0.8, 0.25  # how much a photo's points count, whose labels are only a fit
 
 
 class DenseExamples:
-    def __init__(self, work: Path, render: bool) -> None:
-        pools, population = [Pool.load(work, validation) for validation in (False, True)], Population.load(work)
-        self._sources = [Stream(pool.groups[0], population) if render else pool for pool in pools]
+    def __init__(self, work: Path) -> None:
+        model = embedded_model()
+        self.twins = twins(model, model.dense)
+        self._pools = [Pool.load(work, validation) for validation in (False, True)]
+        self._fitted_weights = np.full(len(model.dense), FITTED_SURFACE, np.float32)
+        self._fitted_weights[among_features(INNER_FEATURES)] = FITTED_FEATURE
 
     def __call__(self, rng: np.random.Generator, validation: bool) -> dict[str, Any]:
-        sample = self._sources[validation].draw(SHARES, rng)
-        crop = augment.jittered(head_crop(sample.marks), rng.choice([0.012, 0.025]), rng)
-        picture = augment.cut(sample.picture, crop, RESOLUTION, rng)
-        points = np.column_stack([crop.from_photo(sample.points[:, :2]), sample.points[:, 2] / crop.side])
+        sample = self._pools[validation].draw(SHARES, rng)
+        crop = augment.jittered(head_crop(sample.marks), rng.choice([0.015, 0.03]), rng)
+        picture, points = augment.cut(sample.picture, crop, RESOLUTION, rng), crop.from_photo(sample.points)
         materials, heatmaps = _cut_materials(sample.materials, crop), _draw_heatmaps(sample.segments, crop)
         if not np.any(materials == FACIAL_HAIR):  # on a face with no sure beard, a doubtful shadow is none either
             materials &= ANY - FACIAL_HAIR
         if not validation:
-            if rng.random() < 0.15:
+            if rng.random() < 0.2:
                 materials[augment.occlude(picture, rng)[::2, ::2] > 0] = OTHER
             picture = augment.degrade(picture, rng)
-        # MediaPipe's landmarks slide as a face turns, and the network must not learn that.
-        yaw = abs(sample.camera(picture).angles(HEAD_CENTRE)[0])
-        faith = FAITH_WHEN_TURNED + (1 - FAITH_WHEN_TURNED) * smoothstep(35, 12, np.array([yaw], np.float32))
+        if rng.random() < 0.5:
+            picture, materials, heatmaps = (
+                cv2.flip(picture, 1),
+                cv2.flip(materials, 1),
+                heatmaps[MIRRORED_HEATMAPS, :, ::-1],
+            )
+            points = points[self.twins] * [-1, 1] + [1, 0]
+        weights = np.maximum(self._fitted_weights, sample.exact)
         return {
             "picture": picture,
-            "faith": faith,
             "points": points.astype(np.float32),
-            "heatmaps": heatmaps,
+            "weights": weights,
+            "heatmaps": heatmaps.copy(),
             "materials": materials,
-            "identity": sample.identity,
-            "person": sample.person[0] % PEOPLE if sample.person[0] != NOBODY else np.int64(NOBODY),
             "exact": sample.exact,
         }
 

@@ -53,12 +53,9 @@ def export(task: Task) -> bytes:
     return encoded
 
 
-def exported_weights(path: Path) -> tuple[dict[str, torch.Tensor], dict[str, str]]:
-    """With the network's metadata."""
-    model = onnx.load(path, load_external_data=False)
-    tables = model.graph.initializer
-    weights = {table.name.removesuffix(HALF): torch.tensor(numpy_helper.to_array(table)) for table in tables}
-    return weights, {entry.key: entry.value for entry in model.metadata_props}
+def exported_weights(path: Path) -> dict[str, torch.Tensor]:
+    tables = onnx.load(path, load_external_data=False).graph.initializer
+    return {table.name.removesuffix(HALF): torch.tensor(numpy_helper.to_array(table)) for table in tables}
 
 
 def _halve_weights(graph: onnx.GraphProto) -> None:

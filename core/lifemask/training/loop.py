@@ -5,7 +5,6 @@ import os
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from itertools import count, islice
 from pathlib import Path
 from typing import Any
 
@@ -43,7 +42,6 @@ class Settings:
     workers: int
     echo: int
     validation_size: int
-    minutes: float | None = None
 
 
 class Examples(Dataset[dict[str, Any]]):
@@ -60,20 +58,20 @@ def train(task: Task, folder: Path, settings: Settings) -> bool:
     """Trains up to `settings.steps`, from the folder's checkpoint if it has one. True in the leading process."""
     rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
     device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu")
-    if settings.minutes and processes > 1:
-        raise LifemaskError("--minutes works with one process only, since several would not end on the same step.")
     if on_gpu := device.type == "cuda":
         torch.cuda.set_device(device)
         torch.backends.cudnn.benchmark = True
     torch.set_flush_denormal(True)
     checkpoint = folder / "checkpoint.pt"
-    first, seconds, history, optimisers = _start(task, checkpoint, settings, device)
-    fresh = max(settings.batch // min(settings.echo, 4), 1)
-    batches = (range(start, start + fresh) for start in count((first * processes + rank) * fresh, processes * fresh))
+    first, history, optimisers = _start(task, checkpoint, settings, device)
+    fresh = max(settings.batch // settings.echo, 1)
+    batches = [
+        range(start := (step * processes + rank) * fresh, start + fresh) for step in range(first, settings.steps)
+    ]
     loading: dict[str, Any] = {"batch_sampler": batches, "num_workers": settings.workers, "pin_memory": on_gpu}
     loader: Iterable[Batch] = DataLoader(Examples(task, settings.seed, False), **loading)
     if settings.echo > 1:
-        loader = echoed(loader, settings.batch, settings.echo, device)
+        loader = echoed(loader, settings.batch, device)
     held_out = list(DataLoader(Examples(task, 0, True), settings.batch, sampler=range(settings.validation_size)))
 
     network: Any = task.network
@@ -83,35 +81,26 @@ def train(task: Task, folder: Path, settings: Settings) -> bool:
     if settings.compile:
         network = torch.compile(network)
 
-    def moved(batch: Batch) -> Batch:
-        return {name: values.to(device, non_blocking=True) for name, values in batch.items()}
-
-    def share_done(step: int) -> float:
-        return min(max(step / settings.steps, seconds / (60 * (settings.minutes or np.inf))), 1)
-
     def measure(module: Any, batch: Batch, progress: float) -> dict[str, torch.Tensor]:
+        batch = {name: values.to(device, non_blocking=True) for name, values in batch.items()}
         with torch.autocast(device.type, torch.bfloat16, settings.bfloat16):
             result = module(batch["picture"])
         return task.losses(result, batch, progress)
 
-    recent, saved, progress, clock = [], time.monotonic(), share_done(first), None
-    loader = islice(loader, max(settings.steps - first, 0) if progress < 1 else 0)
+    recent, saved = [], time.monotonic()
     bar = tqdm(loader, folder.name, settings.steps, initial=first, disable=rank > 0, mininterval=2, smoothing=0.05)
     for step, batch in enumerate(bar, first + 1):
-        set_rate(optimisers, progress)
-        figures = measure(network, task.vary(moved(batch), np.random.default_rng([settings.seed, step, 1])), progress)
+        set_rate(optimisers, progress := (step - 1) / settings.steps)
+        figures = measure(network, batch, progress)
         figures["loss"].backward()
         torch.nn.utils.clip_grad_norm_(task.parameters(), 1.0)
         for optimiser in optimisers:
             optimiser.step()
         task.zero_grad()
         recent.append({name: value.detach() for name, value in figures.items()})
-        now = time.monotonic()
-        seconds, clock = seconds + now - (clock or now), now  # the first step, which compiles, does not count
-        before, progress = progress, share_done(step)
-        if due := int(VALIDATIONS * progress) > int(VALIDATIONS * before):
+        if due := step % max(settings.steps // VALIDATIONS, 1) == 0 or step == settings.steps:
             with torch.no_grad():
-                unseen = _means([measure(task.eval().network, moved(batch), progress) for batch in held_out])
+                unseen = _means([measure(task.eval().network, batch, progress) for batch in held_out])
             task.train()
             history.append({"step": step, "training": _means(recent), "validation": unseen})
             recent.clear()
@@ -120,15 +109,12 @@ def train(task: Task, folder: Path, settings: Settings) -> bool:
             state = {
                 "lifemask_checkpoint": CHECKPOINT_VERSION,
                 "step": step,
-                "seconds": seconds,
                 "history": history,
                 "task": task.state_dict(),
             }
             torch.save(state | {"optimisers": [one.state_dict() for one in optimisers]}, buffer := io.BytesIO())
             write_files({checkpoint: buffer.getvalue()})
             saved = time.monotonic()
-        if progress == 1:
-            break
     if processes > 1:
         distributed.destroy_process_group()
     if rank == 0:
@@ -138,15 +124,10 @@ def train(task: Task, folder: Path, settings: Settings) -> bool:
 
 def load_exported(task: Task, path: Path) -> None:
     try:
-        stored, metadata = exported_weights(path)
-        # A dense network of format 1 has another decoder, so only its backbone carries over.
-        whole = all(metadata[key] == value for key, value in task.metadata.items() if key.startswith("lifemask"))
-        wanted = {
-            name: stored[name]
-            for name, own in task.state_dict().items()
-            if own.is_floating_point() and name not in task.unexported and (whole or ".backbone." in name)
-        }
-        task.load_state_dict(task.state_dict() | wanted)
+        stored = exported_weights(path)
+        task.load_state_dict(
+            {name: stored[name] if own.is_floating_point() else own for name, own in task.state_dict().items()}
+        )
     except Exception as error:  # protobuf's, torch's, and a missing name
         raise LifemaskError(f"{path} is not a network that was exported with these settings.") from error
 
@@ -163,7 +144,7 @@ def _resume(task: Task, checkpoint: Path) -> dict[str, Any]:
 
 def _start(
     task: Task, checkpoint: Path, settings: Settings, device: torch.device
-) -> tuple[int, float, History, list[torch.optim.Optimizer]]:
+) -> tuple[int, History, list[torch.optim.Optimizer]]:
     state: dict[str, Any] = {"step": 0, "history": [], "optimisers": []}
     if checkpoint.exists():
         state = _resume(task, checkpoint)
@@ -182,7 +163,7 @@ def _start(
             optimiser.load_state_dict(its_state)
     except ValueError as error:
         raise LifemaskError(f"{checkpoint} was made with another --optimiser or --economise.") from error
-    return state["step"], state.get("seconds", 0.0), state["history"], optimisers
+    return state["step"], state["history"], optimisers
 
 
 def _means(rows: list[dict[str, torch.Tensor]]) -> dict[str, float]:

@@ -6,7 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from lifemask.perception.framing import Y_UP
-from lifemask.perception.networks import FORMAT_VERSIONS
+from lifemask.perception.networks import FORMAT_VERSION
 from lifemask.training.data.regression import Source
 from lifemask.training.networks.regressor import SIZES, Regressor
 from lifemask.training.regressor_examples import RegressorExamples
@@ -36,7 +36,7 @@ class RegressorTask(Task):
         self.network, self.resolution = Regressor(size, graph), SIZES[size].resolution
         self.example = examples = RegressorExamples(source, self.resolution)
         self.outputs = ["marks", "presence", "parameters", *self._space.meanings]
-        self.metadata = {"lifemask_regressor": FORMAT_VERSIONS["regressor"][-1], "model": self._space.name}
+        self.metadata = {"lifemask_regressor": FORMAT_VERSION, "model": self._space.name}
         rng = np.random.default_rng(0)
         usual = np.array([examples(rng, False, faces_only=True)["parameters"] for _ in range(WHITENING_EXAMPLES)])
         constants = {

@@ -6,6 +6,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from lifemask.avatar.materials import encode_picture
 from lifemask.errors import LifemaskError
 from lifemask.files import write_files
@@ -13,7 +15,6 @@ from lifemask.model.storage import embedded_model
 from lifemask.training.data.facekit import FaceKitProjection, load_facekit
 from lifemask.training.data.label import labelling_recipes
 from lifemask.training.data.pool import PHOTOS, SYNTHETIC
-from lifemask.training.data.population import Population
 from lifemask.training.data.sample import read_shard
 from lifemask.training.data.shards import Recipe, make_shards
 from lifemask.training.data.sheet import draw_sheet
@@ -31,11 +32,11 @@ def label(options: Namespace) -> None:
 
 
 def synthesize(options: Namespace) -> None:
-    if options.facekit:  # kept, so that the work folder alone is enough on another machine
-        projection = FaceKitProjection(embedded_model(), load_facekit(options.facekit))
-        Population(projection.matrix, projection.manners()).save(options.work)
+    scanned = options.work / "facekit.npy"  # kept, so that the work folder alone is enough on another machine
+    if options.facekit:
+        np.save(scanned, FaceKitProjection(embedded_model(), load_facekit(options.facekit)).matrix)
     sources = sorted((options.work / PHOTOS).glob("*.npz"))
-    recipes = synthesis_recipes(sources, options.rounds, options.work, options.seed)
+    recipes = synthesis_recipes(sources, options.rounds, np.load(scanned) if scanned.exists() else None, options.seed)
     _make(
         options.work / SYNTHETIC, recipes, f"{options.work} holds no labelled photos. Run `lifemask train label` first."
     )
@@ -61,7 +62,7 @@ def regressor(options: Namespace) -> None:
 def dense(options: Namespace) -> None:
     from lifemask.training.dense_task import DenseTask
 
-    _train(lambda: DenseTask(options.work, options.render), options)
+    _train(lambda: DenseTask(options.work), options)
 
 
 def _train(make_task: Callable[[], "Task"], options: Namespace) -> None:

@@ -21,15 +21,10 @@ class Task(nn.Module):
     resolution: int
     outputs: list[str]
     metadata: dict[str, str]
-    unexported: tuple[str, ...] = ()  # weights that only the losses use
 
     @property
     def backbone(self) -> Backbone:
         return next(layer for layer in self.modules() if isinstance(layer, Backbone))
-
-    def vary(self, batch: Batch, rng: np.random.Generator) -> Batch:
-        """Changes that cost little on the device, so that an example that is used again looks new."""
-        return batch
 
     def losses(self, result: tuple[Tensor, ...], batch: Batch, progress: float) -> dict[str, Tensor]:
         """`loss`, which is minimised, and figures to plot."""

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from zlib import crc32
 
 import cv2
 import numpy as np
@@ -26,11 +25,10 @@ class Staged:
     identity: FloatArray
     expression: FloatArray
     camera: Camera
-    offsets: FloatArray | float = 0.0  # (V, 3) what the model cannot express
 
     @cached_property
     def vertices(self) -> FloatArray:
-        return self.model.shape(self.identity, self.expression) + self.offsets
+        return self.model.shape(self.identity, self.expression)
 
     @cached_property
     def normals(self) -> FloatArray:
@@ -51,14 +49,15 @@ def annotate(
 ) -> Sample:
     """`pixels` (V, 2) says where the picture shows each vertex, which in a photo may differ a little from the fit."""
     model, camera = head.model, head.camera
-    nearness = camera.depths(model.face_centre[None]) - camera.depths(head.vertices)
-    places = np.column_stack([pixels, head.scale * nearness])
+    nearness = camera.depths(model.face_centre[None]) - camera.depths(model.landmarks.on(head.vertices))
+    marks = np.column_stack([model.landmarks.on(pixels), head.scale * nearness])
     view = np.r_[camera.rotation.ravel(), camera.translation, camera.focal_length, camera.principal_point]
-    labels = model.dense.on(places), model.landmarks.on(places), head.identity, head.expression, view, np.array([exact])
-    points, marks, identity, expression, view, known = (values.astype(np.float32) for values in labels)
-    person = np.array([crc32(identity.tobytes())])
+    points, marks, identity, expression, view, known = (
+        np.asarray(values, np.float32)
+        for values in (model.dense.on(pixels), marks, head.identity, head.expression, view, [exact])
+    )
     jpeg, png = np.frombuffer(encode_picture(picture), np.uint8), cv2.imencode(".png", materials)[1]
-    return Sample(jpeg, png, points, marks, _segments(head, depth, pixels), identity, expression, view, known, person)
+    return Sample(jpeg, png, points, marks, _segments(head, depth, pixels), identity, expression, view, known)
 
 
 def _segments(head: Staged, depth: DepthMap, pixels: FloatArray) -> IntArray:

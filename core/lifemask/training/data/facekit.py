@@ -5,12 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.csgraph import laplacian
-from scipy.sparse.linalg import splu
 
 from lifemask.arrays import FloatArray, IntArray
-from lifemask.geometry.mesh import edges, vertex_areas
+from lifemask.geometry.mesh import vertex_areas
 from lifemask.geometry.rigid import Similarity, similarity_motions
 from lifemask.model.morphable import MorphableModel
 from lifemask.model.registration import Correspondence, Template, register
@@ -79,27 +76,9 @@ class FaceKitProjection:
         shapes: FloatArray = rotation.T @ self._twins.on(np.dstack([*kit.identity, kit.mean]))
         shapes[..., -1] -= rest
         pulls = design.T @ (weights * shapes).reshape(rest.size, -1)
-        self._rotation = rotation
         self.matrix = np.linalg.solve(design.T @ design + prior, pulls)[:-6]  # affine: (K, 100 + 1)
 
     def __call__(self, identity: FloatArray) -> tuple[FloatArray, Similarity]:
         """Our identity, and the map from our head's space to that head's."""
         ours, goal = self.matrix @ np.append(identity, 1), self._twins.on(self._kit.shape(identity, {}))
         return ours, Similarity.between(self._model.shape(ours)[self._used], goal)
-
-    def manners(self) -> FloatArray:
-        """(V, 3, E) what turns each of our keys into ICT-FaceKit's at the same strength; zero for the eyes' keys."""
-        model = self._model
-        count = len(model.mean)
-        # Near the lips and lids a twin may lie across the opening, so those follow their neighbours in the mesh.
-        sure = (model.regions["margins"] + model.regions["lips"])[self._used] < 0.05
-        used, pulls = self._used[sure], np.zeros(model.expressions.shape)
-        for index, name in enumerate(model.expression_names):
-            if name in self._kit.expressions and not name.startswith("eye"):
-                ours = model.expressions[used, :, index]
-                theirs = self._twins[sure].on(self._kit.expressions[name]) @ self._rotation
-                pulls[used, :, index] = theirs * np.linalg.norm(ours) / np.linalg.norm(theirs) - ours
-        links = edges(model.topology.quads)[0].T
-        graph = sparse.coo_array((np.ones(links.shape[1]), links), (count, count))
-        system = laplacian(graph, symmetrized=True) + sparse.diags(np.bincount(used, minlength=count) + 1e-3)
-        return splu(system.tocsc()).solve(pulls.reshape(count, -1)).reshape(pulls.shape)

@@ -61,12 +61,12 @@ def draw_hat(canvas: Canvas, head: Staged, cloth: ByteArray, light: Light, rng: 
 
 
 def draw_beard(
-    canvas: Canvas, pixels: IntArray, zone: FloatArray, colour: FloatArray, fullness: float, rng: np.random.Generator
+    canvas: Canvas, pixels: IntArray, zone: FloatArray, colour: FloatArray, rng: np.random.Generator
 ) -> None:
-    """From stubble, which still counts as skin, to a full beard at a `fullness` of 1."""
+    """From stubble, which still counts as skin, to a full beard."""
     pixels, zone, size = pixels[zone > 0.05], zone[zone > 0.05], canvas.shape[0]
     bristles = noise(rng, int(rng.integers(60, 250)), 250, size).ravel()[pixels]
-    density = fullness * smoothstep(0.1, 1, zone + 0.15 * noise(rng, 12, 12, size).ravel()[pixels])
+    density = rng.uniform(0.25, 1.1) * smoothstep(0.1, 1, zone + 0.15 * noise(rng, 12, 12, size).ravel()[pixels])
     skin = canvas.colours[pixels]
     shade = skin[:, 1:2] / (skin[:, 1].mean() + 1) if len(pixels) else 1
     opacity = np.clip(density * (1 + 0.25 * bristles), 0, 1)

@@ -27,8 +27,6 @@ class Pool:
         groups = [samples(PHOTOS), [one for one in made if not one.exact[0]], [one for one in made if one.exact[0]]]
         if not any(groups):
             raise LifemaskError(f"{work} holds too few samples. Run `lifemask train label` and `synthesize` first.")
-        if next(filter(None, groups))[0].points.shape[1] < 3:
-            raise LifemaskError(f"The samples in {work} are from Lifemask 0.1. Make them anew in an empty folder.")
         return cls(groups)
 
     def draw(self, shares: tuple[float, float, float], rng: np.random.Generator) -> Sample:

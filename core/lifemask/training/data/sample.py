@@ -15,7 +15,6 @@ from lifemask.fitting.camera import Camera
 from lifemask.perception.classes import Material
 
 SUBPIXEL_BITS = 4
-NOBODY = -1
 # A pixel's label is the set of materials that it may be, one bit each, so that a photo can leave it open.
 SKIN, FACIAL_HAIR, SCALP_HAIR, OTHER = (1 << material for material in Material)
 ANY = SKIN | FACIAL_HAIR | SCALP_HAIR | OTHER
@@ -25,14 +24,13 @@ ANY = SKIN | FACIAL_HAIR | SCALP_HAIR | OTHER
 class Sample:
     jpeg: ByteArray
     png: ByteArray  # the materials
-    points: FloatArray  # (512, 3) the dense points' pixels, and their nearness to the camera in pixels
-    marks: FloatArray  # (68, 3) the same for the landmarks
+    points: FloatArray  # (512, 2) the dense points, pixels
+    marks: FloatArray  # (68, 3) the landmarks' pixels, and their nearness to the camera in pixels
     segments: IntArray  # (S, 5) heatmap, then both ends of a visible piece of it, in fixed-point pixels
     identity: FloatArray
     expression: FloatArray
     view: FloatArray  # (15,) rotation, translation, focal length and principal point
     exact: FloatArray  # (1,) 1 where the shape is known, and 0 where it was fitted
-    person: IntArray  # (1,) the same wherever one person's skin is shown; NOBODY where too little of it is left
 
     @property
     def picture(self) -> ByteArray:

@@ -23,12 +23,12 @@ DARK_HAIR = np.array([40.0, 32, 28])
 
 class Skin:
     def __init__(self, sample: Sample, model: MorphableModel) -> None:
-        self.picture, self.materials, self.person = sample.picture, sample.materials, sample.person
+        self.picture, self.materials = sample.picture, sample.materials
         head = self.head = Staged(model, sample.identity, sample.expression, sample.camera(self.picture))
         fitted, inner = head.camera.project(head.vertices), among_features(INNER_FEATURES)
         anchors = model.dense[inner]
-        misses = sample.points[inner, :2] - anchors.on(fitted)
-        self.pixels = fitted + spread_shifts(anchors.on(head.vertices), misses, head.vertices)
+        shifts = spread_shifts(anchors.on(head.vertices), sample.points[inner] - anchors.on(fitted), head.vertices)
+        self.pixels = fitted + shifts
         nearest = DepthMap.render(head.vertices, model.exterior, head.camera, 192).at(fitted)
         inside = np.all((fitted > 0) & (fitted < len(self.picture)), axis=1)
         self.shown = inside * (head.camera.depths(head.vertices) < nearest + 0.008) * smoothstep(0.05, 0.3, head.facing)
@@ -37,7 +37,6 @@ class Skin:
         colours, hairy = look_up(self.picture, self.pixels), self.materials == SCALP_HAIR
         self.tone = np.median(colours[np.argsort(zones(model)["cheeks"] * self.shown)[-100:]], axis=0)
         self.hair = np.median(self.picture[hairy], axis=0) if hairy.sum() > 50 else DARK_HAIR
-        self.yaw = abs(head.camera.angles(model.face_centre)[0])
         self.clearness = float(np.average(self.labels == SKIN, weights=model.regions["face"] * self.shown + 1e-9))
 
     @cached_property
@@ -59,17 +58,15 @@ class Skin:
         fill: FloatArray,
         fill_labels: IntArray,
         light: FloatArray,
-        slide: FloatArray | float = 0.0,
     ) -> tuple[IntArray, FloatArray]:
         """Paints a head from the photo, else from its other side, else with `fill`. `light` is (V, 4): gains and shine.
 
-        `slide` (V, 2) moves the photo over the skin. Returns the pixels that it covers, and how much of a beard
-        could grow at each.
+        Returns the pixels that it covers, and how much of a beard could grow at each.
         """
         model = head.model
         opposite, triangles = _twins(model), solid_triangles(model)
         mirrored = (1 - trust) * trust[opposite] * model.regions["exterior"]
-        places = self.pixels + slide, (self.pixels + slide)[opposite]
+        places = self.pixels, self.pixels[opposite]
         rest = (1 - trust - mirrored)[:, None] * fill
         values = *places, trust, mirrored, rest, light, fill_labels == SCALP_HAIR, zones(model)["beard"]
         pixels, rows = canvas.fragments(

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+from lifemask.arrays import FloatArray
 from lifemask.model.storage import embedded_model
-from lifemask.training.data.population import Population
 from lifemask.training.data.render import render_head
 from lifemask.training.data.sample import Sample, read_shard
 from lifemask.training.data.shards import Recipe
@@ -18,27 +18,24 @@ MAX_SKIN_YAW, MAX_TURNED_YAW = 32, 62
 SHARP = 830  # pixels per metre
 
 
-def synthesis_recipes(sources: list[Path], rounds: int, work: Path, seed: int) -> dict[str, Recipe]:
+def synthesis_recipes(sources: list[Path], rounds: int, scanned: FloatArray | None, seed: int) -> dict[str, Recipe]:
     """In each round, every photo is turned once and every clear one is the skin of several heads."""
     return {
-        f"{source.stem}-{round_:02}": partial(_synthesize, source, sources, work, [seed, round_, index])
+        f"{source.stem}-{round_:02}": partial(_synthesize, source, sources, scanned, [seed, round_, index])
         for round_ in range(rounds)
         for index, source in enumerate(sources)
     }
 
 
-def lends_itself(skin: Skin) -> bool:
-    return skin.yaw < MAX_SKIN_YAW and skin.clearness > MIN_CLEARNESS
-
-
-def _synthesize(source: Path, others: list[Path], work: Path, seed: list[int]) -> list[Sample]:
+def _synthesize(source: Path, others: list[Path], scanned: FloatArray | None, seed: list[int]) -> list[Sample]:
     model, rng, photos, made = embedded_model(), np.random.default_rng(seed), read_shard(source), []
-    scenery, population = photos + read_shard(others[rng.integers(len(others))]), Population.load(work)
+    scenery = photos + read_shard(others[rng.integers(len(others))])
     for photo in photos:
         skin = Skin(photo, model)
-        if skin.yaw < MAX_TURNED_YAW and rng.random() < 0.45 + skin.yaw / 50:
+        yaw = abs(skin.head.camera.angles(model.face_centre)[0])
+        if yaw < MAX_TURNED_YAW and rng.random() < 0.45 + yaw / 50:
             made.append(turn_photo(skin, rng))
-        if lends_itself(skin):
+        if yaw < MAX_SKIN_YAW and skin.clearness > MIN_CLEARNESS:
             for _ in range(4 if skin.head.scale > SHARP else 3):
-                made.append(render_head(skin, scenery[rng.integers(len(scenery))].picture, population, rng))
+                made.append(render_head(skin, scenery[rng.integers(len(scenery))].picture, scanned, rng))
     return made

@@ -29,7 +29,6 @@ def zones(model: MorphableModel) -> dict[str, FloatArray]:
     return {
         "beard": beard * (1 - mouth) * (1 - regions["ears"]),
         "brows": brows,
-        "around brows": np.exp(-0.5 * ((y - marks[19, 1]) / 0.012) ** 2) * (1 - near(sets.UPPER_LIDS, 0.007)),
         "features": features,
         "cheeks": regions["face"] * (1 - features) * (1 - beard) * (y < marks[36, 1]) * (np.abs(x) < 0.05),
         "upper": smoothstep(-0.005, 0.005, np.maximum(y - marks[19, 1], np.abs(x) - 0.06)) * (1 - beard),

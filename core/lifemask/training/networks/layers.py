@@ -17,16 +17,6 @@ class Pointwise(nn.Linear):
         return functional.conv2d(maps, self.weight[:, :, None, None], self.bias)
 
 
-class Square(nn.Linear):
-    """The same for a 3x3 convolution."""
-
-    def __init__(self, inputs: int, outputs: int) -> None:
-        super().__init__(9 * inputs, outputs, bias=False)
-
-    def forward(self, maps: Tensor) -> Tensor:
-        return functional.conv2d(maps, self.weight.unflatten(1, (3, 3, -1)).permute(0, 3, 1, 2), padding=1)
-
-
 class _StridedDepthwise(torch.autograd.Function):
     """On a CPU, torch's own gradient for the input takes twenty times as long as this plain convolution."""
 
@@ -71,10 +61,6 @@ def convolution(inputs: int, outputs: int, size: int = 1, stride: int = 1, group
 
 def unit(inputs: int, outputs: int, size: int = 1, stride: int = 1, groups: int = 1) -> nn.Sequential:
     return nn.Sequential(convolution(inputs, outputs, size, stride, groups), nn.BatchNorm2d(outputs), nn.ReLU(True))
-
-
-def full(inputs: int, outputs: int) -> nn.Sequential:
-    return nn.Sequential(Square(inputs, outputs), nn.BatchNorm2d(outputs), nn.ReLU(True))
 
 
 def separable(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
