@@ -18,7 +18,10 @@ SIZES = {"1080x720": (1080, 720), "12 MP": (4000, 3000), "48 MP": (8000, 6000)}
 INTERFACES = {
     "array": 'Python, `method="fast"`, from an array',
     "fast": 'Python, `method="fast"`',
+    "solve": "Python, the solve alone",
     "fit": "Python, fit",
+    "five": "Python, fit of 5 photos",
+    "fifty": "Python, fit of 50 photos",
     "glb": "Python, fit, texture and .glb",
     "command": "Command, to .glb",
     "blender": "Blender operator",

@@ -1,4 +1,7 @@
-"""Measures how real faces in photos differ from the model's, on London's training sitters."""
+"""Measures how real faces in photos differ from the model's, on London's training sitters.
+
+They never open their jaws wide, so run render_open_jaws.py first.
+"""
 
 import argparse
 import json
@@ -15,6 +18,7 @@ from lifemask.fitting.contours import head_depths
 from lifemask.fitting.correction import pliable
 from lifemask.fitting.evidence import model_points
 from lifemask.fitting.identity_prior import identity_precision
+from lifemask.fitting.manners import beyond_the_keys
 from lifemask.fitting.patches import TINT_WIDTH, skin_patches
 from lifemask.fitting.photographed import PATH, nearest_identity, photographed
 from lifemask.fitting.shading_term import SeenSkin
@@ -23,33 +27,33 @@ from lifemask.geometry.warp import closeness
 from lifemask.model.morphable import blend
 from lifemask.model.storage import embedded_model
 from lifemask.perception.observation import Observation
+from sources import OPEN_JAWS
 
 ROUNDS, SCATTERS = 3, 32
+CACHES = (pliable, model_points, identity_precision, skin_patches, beyond_the_keys)  # made from the figures
 Sitter = dict[str, Observation]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("london", type=Path, help="the folder of London sitters")
-    folders = london_sitters(parser.parse_args().london, set_aside=False)
-    sitters = [{path.stem: observe(path) for path in sorted(folder.iterdir())} for folder in folders]
-    neutral = [name for name in sitters[0] if name.startswith("neutral")]
-    figures = photographed()
+    sitters = [observe(folder) for folder in london_sitters(parser.parse_args().london, set_aside=False)]
+    jaws, figures = [observe(folder) for folder in sorted(OPEN_JAWS.iterdir())], photographed()
 
     def update(**changes: FloatArray) -> None:
         figures.update(changes)
-        for cached in (pliable, model_points, identity_precision, skin_patches):
+        for cached in CACHES:
             cached.cache_clear()
 
     update(**{name: 0 * values for name, values in figures.items()})
-    all_round = heads(sitters, neutral, "unshaded")  # shading would take the tints for shape
+    # Without shading, which would take the tints for shape.
+    all_round = heads(sitters, [name for name in sitters[0] if name.startswith("neutral")], "unshaded")
     total = np.sum([tint_sums(head, view) for head in all_round for view in head.views], axis=0)
     update(tints=total[:, :3] / (total[:, 3:] + 1e-9), rest=mean_rest(all_round))
-    # On average, a smiling photo should give the head that the same person gives at rest.
     for _ in range(ROUNDS):
-        resting, smiling = (heads(sitters, [f"{mood}_front"]) for mood in ("neutral", "smiling"))
-        left_over = (mean_identity(smiling) - mean_identity(resting)) / (mean_smile(smiling) - mean_smile(resting))
-        update(smile=figures["smile"] + left_over)
+        smile = left_over(heads(sitters, ["neutral_front"]), heads(sitters, ["smiling_front"]), "mouthSmileLeft")
+        jaw = left_over(heads(jaws, ["shut"]), heads(jaws, ["open"]), "jawOpen")
+        update(smile=figures["smile"] + smile, jaw=figures["jaw"] + jaw)
     front, *sides = (mean_identity(heads(sitters, [name])) for name in ("neutral_front", *THREE_QUARTERS))
     update(turn=np.mean(sides, axis=0) - front)
     alone = np.array([[head.identity for head in heads(sitters, [name], "dense")] for name in sitters[0]])
@@ -59,8 +63,10 @@ def main() -> None:
     PATH.write_text(json.dumps({name: values.round(3).tolist() for name, values in figures.items()}) + "\n")
 
 
-def observe(photo: Path) -> Observation:
-    return lifemask.reconstruct(photo, method="fast").views[0].observation
+def observe(folder: Path) -> Sitter:
+    return {
+        path.stem: lifemask.reconstruct(path, method="fast").views[0].observation for path in sorted(folder.iterdir())
+    }
 
 
 def heads(sitters: list[Sitter], names: list[str], method: str = "edges") -> list[Head]:
@@ -80,9 +86,11 @@ def mean_rest(fitted: list[Head]) -> FloatArray:
     return mean_identity(fitted) + nearest_identity(model, model.dense.on(moved))
 
 
-def mean_smile(fitted: list[Head]) -> float:
-    key = fitted[0].model.expression_names.index("mouthSmileLeft")
-    return float(np.mean([head.views[0].fit.expression[key] for head in fitted]))
+def left_over(resting: list[Head], moving: list[Head], key: str) -> FloatArray:
+    """What a key at full strength leaves in the identity, which should be the same as at rest."""
+    index = resting[0].model.expression_names.index(key)
+    before, after = (np.mean([head.views[0].fit.expression[index] for head in fitted]) for fitted in (resting, moving))
+    return (mean_identity(moving) - mean_identity(resting)) / (after - before)
 
 
 def tint_sums(head: Head, view: View) -> FloatArray:

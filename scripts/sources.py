@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 ASSETS = ROOT / "core/lifemask/assets"
 WHEELS = ROOT / ".cache/wheels"
 RENDERS = ROOT / ".cache/renders"
+OPEN_JAWS = ROOT / ".cache/open-jaws"
 
 
 def download_wheel(name: str, version: str, python: str, platform_tags: tuple[str, ...]) -> Path:

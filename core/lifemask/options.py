@@ -20,4 +20,4 @@ PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".
 HEAD_SUFFIXES = (".glb", ".obj", ".ply", ".json")
 OVERLAY_SUFFIXES = (".png", ".jpg", ".jpeg")
 BENCHMARKS = ("cg-heads", "aflw2000-3d", "fairface", "london-profiles", "london", "ding-mok", "wflw", "now")
-FIT_FORMAT_VERSION = 2  # of the .json output, which .blend files hold too
+FIT_FORMAT_VERSION = 1  # of the .json output, which .blend files hold too

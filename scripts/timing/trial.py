@@ -19,6 +19,7 @@ def python(photo: Any, method: str = "edges", output: str = "") -> None:
     import lifemask
 
     head = lifemask.reconstruct(photo, method=method)
+    assert len(head.vertices)
     if output:
         head.save(output)
 
@@ -28,6 +29,24 @@ def decoded(photo: str) -> Any:
     from lifemask.perception.photo import load_photo
 
     return load_photo(photo).pixels
+
+
+@cache
+def observed(photo: str) -> Any:
+    import lifemask
+
+    return lifemask.reconstruct(photo).views[0].observation
+
+
+def solve(photo: str) -> None:
+    """From the networks' outputs to the vertices, finding the edges included."""
+    from lifemask.fitting.correction import pliable
+    from lifemask.fitting.stages import fit
+    from lifemask.model.storage import embedded_model
+
+    seen = observed(photo)
+    del vars(seen)["edges"], vars(seen)["ridge"]
+    pliable(embedded_model()).shape(fit(embedded_model(), [seen], "edges")[0].identity)
 
 
 def blender(archive: str) -> Callable[[str], Any]:
@@ -44,12 +63,15 @@ def main(interface: str, photo: str, archive: str) -> None:
         runs: dict[str, Callable[[str], Any]] = {
             "array": lambda photo: python(decoded(photo), "fast"),
             "fast": partial(python, method="fast"),
+            "solve": solve,
             "fit": python,
+            "five": lambda photo: python([photo] * 5),
+            "fifty": lambda photo: python([photo] * 50),
             "glb": partial(python, output=output),
             "command": lambda photo: subprocess.run([*command, photo], check=True),
         }
         run, seconds = blender(archive) if interface == "blender" else runs[interface], []
-        for _ in range(1 + REPEATS):
+        for _ in range(2 if interface == "fifty" else 1 + REPEATS):
             start = time.perf_counter()
             run(photo)
             seconds.append(time.perf_counter() - start)

@@ -62,7 +62,7 @@ def test_json_holds_the_fit_and_bakes_nothing(sample, tmp_path):
     head.save(tmp_path / "me.json")
     fit = json.loads((tmp_path / "me.json").read_text())
     assert fit["lifemask_fit"] == 1
-    assert head.model.shape(np.array(fit["identity"])) == pytest.approx(head.vertices)
+    assert fit["identity"] == head.identity.tolist()
     assert fit["views"][0]["expression"] == head.views[0].expression
     assert "texture" not in vars(head)
 

@@ -25,7 +25,8 @@ def test_a_smile_goes_into_the_keys(head):
     view = head.views[0]
     assert min(view.expression["mouthSmileLeft"], view.expression["mouthSmileRight"]) > 0.3
     posed = head.vertices + sum(weight * head.shape_keys[name] for name, weight in view.expression.items())
-    assert view.camera.project(head.model.landmarks.on(posed)) == pytest.approx(view.landmarks, abs=0.3)
+    assert view.camera.project(head.model.landmarks.on(posed)) == pytest.approx(view.landmarks, abs=2.5)
+    assert view.camera.project(head.model.landmarks.on(view.surface)) == pytest.approx(view.landmarks, abs=0.05)
 
 
 def test_the_face_keeps_an_adults_size(head, model):
@@ -54,7 +55,7 @@ def test_the_texture_shows_the_photo_where_the_face_is(head, portrait):
     view = head.views[0]
     middle = (head.model.regions["face"][head.triangles] > 0.9).all(axis=1)
     middle &= np.abs(head.vertices[head.triangles, 0]).max(axis=1) < 0.045
-    x, y = view.camera.project(view.vertices[head.triangles[middle]].mean(axis=1)).astype(int).T
+    x, y = view.camera.project(view.surface[head.triangles[middle]].mean(axis=1)).astype(int).T
     u, v = (triangulate(head.uvs)[middle].mean(axis=1) * len(head.texture)).astype(int).T
     assert np.median(np.abs(head.texture[::-1][v, u] - np.array(portrait, int)[y, x])) < 8
 

@@ -13,7 +13,7 @@ from lifemask.files import write_files
 from lifemask.fitting.camera import Camera
 from lifemask.fitting.correction import Correction, correction_of, pliable
 from lifemask.fitting.evidence import model_points
-from lifemask.fitting.smile import in_plain_keys
+from lifemask.fitting.manners import in_plain_keys
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel, blend
 from lifemask.perception.observation import Observation

@@ -84,6 +84,10 @@ def evaluate(folder: Path, reconstruct: Reconstruct, model: MorphableModel, run:
         "",
         f"{len(sitters)} smiling heads, in groups of {group}",
         f"{identity.rate:.1%} lie nearest to the same sitter's neutral head; faces missed: {identity.missed}",
+        "",
+        "A stranger's photo among three of a sitter's is named in {:.1%}; a sitter's own in {:.1%}".format(
+            *score_strangers(sitters, reconstruct)
+        ),
     ]
     return "\n".join(lines)
 
@@ -122,6 +126,17 @@ def score_identity(sitters: Sequence[Path], reconstruct: Reconstruct) -> Identit
             found.append(head.vertices[face_region(head.model)] if head else None)
     distances = np.stack([face_distances(faces[SMILING], faces[name]) for name in THREE_QUARTERS])
     return IdentityScores(distances, sum(face is None for found in faces.values() for face in found))
+
+
+def score_strangers(sitters: Sequence[Path], reconstruct: Reconstruct) -> FloatArray:
+    """How often a warning names the next sitter's smiling photo alone, and how often a sitter's own brings any."""
+    verdicts = []
+    for sitter, other in counted(list(zip(sitters, [*sitters[1:], sitters[0]], strict=True))):
+        own = [_photo(sitter, name) for name in FITTED]
+        mixed, pure = (attempt(reconstruct, [*own, _photo(one, SMILING)]) for one in (other, sitter))
+        named = [warning.startswith(SMILING) for warning in (mixed.warnings if mixed else [])]
+        verdicts.append((named == [True], bool(pure and pure.warnings)))
+    return np.mean(verdicts, axis=0)
 
 
 def _draw_outlines(scores: ProfileScores) -> ByteArray:

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from lifemask.arrays import FloatArray
-from lifemask.fitting.smile import with_real_smiles
+from lifemask.fitting.manners import with_real_manners
 from lifemask.geometry.mesh import one_in_each_cell
 from lifemask.geometry.warp import closeness
 from lifemask.model.morphable import MorphableModel
@@ -40,11 +40,11 @@ def _fields(model: MorphableModel) -> Correction:
 
 @lru_cache(maxsize=4)
 def pliable(model: MorphableModel) -> MorphableModel:
-    """The model with the fields after its own modes, and with smiles as real faces make them."""
+    """The model with the fields after its own modes, and with expressions as real faces make them."""
     fields = _fields(model).at(model.mean)
     modes = (np.eye(3)[:, :, None] * fields[:, None, None]).reshape(len(fields), 3, -1)
     identity = np.concatenate([model.identity, modes], axis=2, dtype=np.float32)
-    return replace(model, identity=identity, expressions=with_real_smiles(model))
+    return replace(model, identity=identity, expressions=with_real_manners(model))
 
 
 def correction_of(model: MorphableModel, coefficients: FloatArray) -> Correction | None:

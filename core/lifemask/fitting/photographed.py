@@ -18,8 +18,9 @@ TRANSFER_SPREAD = 0.001  # metres
 def photographed() -> dict[str, FloatArray]:
     """The skin's (512, 3) `tints` at the dense points, and shapes as coefficients of the embedded head.
 
-    `rest` is the face's, `smile` is what a full smile does beyond the two smile keys, and `turn` is what a photo from
-    the side gives beyond one from the front. The rows of `scatter` are the ways in which one person's photos disagree.
+    `rest` is the face's. `smile` and `jaw` are what those expressions do at full strength beyond their keys, and `turn`
+    is what a photo from the side gives beyond one from the front. The rows of `scatter` are the ways in which one
+    person's photos disagree.
     """
     return {name: np.array(values) for name, values in json.loads(PATH.read_text()).items()}
 
@@ -27,7 +28,11 @@ def photographed() -> dict[str, FloatArray]:
 def photographed_shape(model: MorphableModel, name: str) -> FloatArray:
     """This model's coefficients for the same offsets of the dense points."""
     ours, shape = embedded_model(), photographed()[name]
-    return shape if model is ours else nearest_identity(model, ours.dense.on(blend(ours.identity, shape)))
+    return (
+        shape
+        if model.name == ours.name and len(shape) == model.identity.shape[2]
+        else nearest_identity(model, ours.dense.on(blend(ours.identity, shape)))
+    )
 
 
 def nearest_identity(model: MorphableModel, offsets: FloatArray) -> FloatArray:

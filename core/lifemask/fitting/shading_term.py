@@ -9,7 +9,7 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.fitting.depth import DepthMap
-from lifemask.fitting.light import colour_slopes, light_design, light_solver
+from lifemask.fitting.light import PRIOR, colour_slopes, light_design, light_solver
 from lifemask.fitting.patches import Patches
 from lifemask.fitting.pose import POSE_PARAMETERS
 from lifemask.fitting.terms import PosedHead, Residuals
@@ -89,7 +89,10 @@ class ShadingTerm:
         slopes -= normals[:, None] * dot(slopes, normals[:, None])[..., None]
         by_diagonals = np.dstack([np.cross(second[:, None], slopes), np.cross(slopes, first[:, None])])
         jacobian = self._weighted((by_diagonals.astype(np.float32) @ basis).reshape(len(basis), 3 * basis.shape[2]))
-        jacobian -= design.astype(np.float32) @ (solver.astype(np.float32) @ jacobian)
+        # The light follows the normals, and its prior has residuals too.
+        design = np.vstack([design, np.sqrt(PRIOR) * np.eye(len(light))])
+        colours, following = np.pad(colours, ((0, len(light)), (0, 0))), solver.astype(np.float32) @ jacobian
+        jacobian = np.pad(jacobian, ((0, len(light)), (0, 0))) - design.astype(np.float32) @ following
         jacobian = np.pad(jacobian.reshape(-1, basis.shape[2]), ((0, 0), (0, POSE_PARAMETERS)))
         return Residuals((design @ light - colours).ravel(), jacobian)
 

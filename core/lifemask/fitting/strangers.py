@@ -12,36 +12,37 @@ from lifemask.geometry.mesh import smoothstep, unit
 from lifemask.model.storage import embedded_model
 from lifemask.perception.observation import Observation
 
-LEAST_LIKENESS = 0.3
-PROFILE_ALLOWANCE = 0.25  # a profile shows little of what the front does
+LEAST_LIKENESS = 0.35
+PROFILE_ALLOWANCE, PROFILE_SAY = 0.25, 0.15  # a profile shows little of what the front does
 LEAST_SCATTER = 0.15  # standard deviations of the model
 SHARED = 10  # how little it says that two faces both differ from the model as all photographed ones do
 
 
 def stranger_warnings(observations: Sequence[Observation]) -> list[str]:
     names = [seen.photo.name for seen in observations]
-    strangers = find_strangers(likenesses(observations)) if len(names) > 1 else []
+    strangers = find_strangers(*compare(observations)) if len(names) > 1 else []
     if len(strangers) == len(names):
         return [f"{', '.join(names[:-1])} and {names[-1]} seem to show different people. The head is a blend of them."]
     return [f"{names[index]} seems to show someone else. If so, make the head again without it." for index in strangers]
 
 
-def likenesses(observations: Sequence[Observation]) -> FloatArray:
-    """(N, N) near 0 for strangers, and near 0.6 for one person."""
+def compare(observations: Sequence[Observation]) -> tuple[FloatArray, FloatArray]:
+    """(N, N) likenesses, near 0 for strangers and near 0.6 for one person; and how much each pair has to say."""
     model = embedded_model()
     alone = [fit(model, [seen], "dense")[0] for seen in observations]
     faces = unit(np.array([view.identity[: model.identity.shape[2]] for view in alone]) @ _whitening())
     profile = smoothstep(55, 80, np.abs([view.pose.camera.angles(model.face_centre)[0] for view in alone]))
-    return faces @ faces.T + PROFILE_ALLOWANCE * np.abs(profile[:, None] - profile)
+    unlike = np.abs(profile[:, None] - profile)
+    return faces @ faces.T + PROFILE_ALLOWANCE * unlike, (1 - (1 - PROFILE_SAY) * unlike) * (1 - np.eye(len(faces)))
 
 
-def find_strangers(likeness: FloatArray) -> list[int]:
+def find_strangers(likeness: FloatArray, say: FloatArray) -> list[int]:
     """Sets aside the photo that is least like the rest until those agree. With no majority left, all are in doubt."""
     everyone = list(range(len(likeness)))
     kept = everyone.copy()
     while len(kept) > max(len(everyone) / 2, 1):
-        among = likeness[np.ix_(kept, kept)]
-        fellowship = (among.sum(axis=1) - among.diagonal()) / (len(kept) - 1)
+        among = np.ix_(kept, kept)
+        fellowship = np.average(likeness[among], axis=1, weights=say[among])
         if fellowship.min() >= LEAST_LIKENESS:
             return [index for index in everyone if index not in kept]
         del kept[fellowship.argmin()]

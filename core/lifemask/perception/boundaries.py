@@ -52,6 +52,7 @@ def _row_peaks(heatmap: FloatArray) -> tuple[FloatArray, FloatArray]:
     bend, other_bend = (2 * flat[peaks] - flat[peaks - step] - flat[peaks + step] for step in (1, width))
     # A row that runs along the boundary peaks anywhere, even beside it, so that stretch is left to the columns.
     crossing = bend > np.maximum(0.7 * other_bend, 0)
+    crossing &= flat[peaks] > 0.8 * np.maximum(flat[peaks - width], flat[peaks + width])
     peaks, bend = peaks[crossing], bend[crossing]
     rows, columns = np.divmod(peaks, width)
     return np.column_stack([columns + (flat[peaks + 1] - flat[peaks - 1]) / (2 * bend), rows]) - 0.5, flat[peaks]
