@@ -22,6 +22,6 @@ def place_benchmark_points(model: MorphableModel, folder: Path) -> SurfacePoints
         view = lifemask.reconstruct(picture.path, model=model, box=picture.box).views[0]
         if np.linalg.norm(view.landmarks - picture.landmarks, axis=1).mean() < LOST * picture.size:
             observed.append(picture.landmarks / picture.size)
-            projected.append(view.camera.project(view.vertices) / picture.size)
+            projected.append(view.camera.project(view.surface) / picture.size)
     doubled = with_mirror_images(np.array(observed), np.array(projected), twins(model, model.landmarks), twins(model))
     return place_landmarks(*doubled, model.exterior)

@@ -131,6 +131,21 @@ def test_a_saved_fit_gives_the_head_back_by_its_documented_formula(model, head, 
     assert model.shape(np.array(fit["identity"])) + offsets == pytest.approx(head.vertices, abs=1e-6)
 
 
+def test_a_model_with_fewer_modes_and_no_smile_is_fitted_too(model, sample, head):
+    kept = [index for index, name in enumerate(model.expression_names) if not name.startswith("mouth")]
+    names = tuple(model.expression_names[index] for index in kept)
+    plain = replace(
+        model,
+        name="plain",
+        identity=model.identity[..., :60],
+        expressions=model.expressions[..., kept],
+        expression_names=names,
+    )
+    view = lifemask.reconstruct([sample, sample], model=plain).views[0]
+    assert tuple(view.expression) == names
+    assert view.landmarks[27:48] == pytest.approx(head.views[0].landmarks[27:48], abs=3)
+
+
 @pytest.mark.parametrize("level", [0, 128, 255])
 @pytest.mark.parametrize("method", ["edges", "soft", "canny"])
 def test_a_box_on_a_blank_picture_still_gives_a_head(model, method, level):

@@ -22,7 +22,7 @@ from lifemask.perception.observation import Observation
 @dataclass(frozen=True, eq=False)
 class _Shape:
     model: MorphableModel
-    identity: FloatArray
+    coefficients: FloatArray  # of `fitted`
     correction: Correction | None
 
     @property
@@ -32,7 +32,7 @@ class _Shape:
 
     @cached_property
     def neutral(self) -> FloatArray:
-        return self.model.shape(self.identity) + (self.correction.at(self.model.mean) if self.correction else 0)
+        return self.fitted.shape(self.coefficients)
 
     @cached_property
     def keys(self) -> FloatArray:
@@ -79,7 +79,7 @@ class Head:
     ) -> None:
         self.model, self.identity, self.warnings = model, fits[0].identity[: model.identity.shape[2]], warnings
         self.correction = correction_of(model, fits[0].identity)
-        self._shape = _Shape(model, self.identity, self.correction)
+        self._shape = _Shape(model, fits[0].identity, self.correction)
         marks = model_points(self._shape.fitted)["marks"]
         self.views = [
             View(

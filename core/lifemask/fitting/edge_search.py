@@ -16,7 +16,7 @@ from lifemask.perception.observation import Observation
 
 REACH = 0.003
 STEPS = np.linspace(-2 * REACH, 2 * REACH, 33)
-SOFT_SPREAD, RIDGE_SPREAD, CANNY_SPREAD, MASK_SPREAD = 0.001, 0.0015, 0.001, 0.003
+SOFT_SPREAD, RIDGE_SPREAD, CANNY_SPREAD, MASK_SPREAD = 0.001, 0.001, 0.001, 0.003
 AGREEMENT = 0.003  # how near a Canny edge must lie to the mask's outline, or to a ridge, to be the same edge
 RIDGE_WIDTH = 0.001
 

@@ -33,7 +33,9 @@ def in_plain_keys(model: MorphableModel, weights: FloatArray) -> FloatArray:
 def _companions(model: MorphableModel) -> FloatArray:
     names, mixes = model.expression_names, np.zeros((len(model.expression_names),) * 2)
     for side in ("Left", "Right"):
-        columns = [names.index(name + side) for name in COMPANIONS]
+        if f"mouthSmile{side}" not in names:
+            continue
+        columns = [names.index(name + side) for name in COMPANIONS if name + side in names]
         # As seen from the front.
         keys = model.dense.on(model.expressions)[:, :2, columns].reshape(-1, len(columns))
         offsets = model.dense.on(beyond_the_keys(model)[f"mouthSmile{side}"])[:, :2]
@@ -46,4 +48,5 @@ def beyond_the_keys(model: MorphableModel) -> dict[str, FloatArray]:
     shapes = (blend(model.identity, photographed_shape(model, name)) for name in ("smile", "jaw"))
     smile, jaw = (offsets - model.landmarks[STILL_LANDMARKS].on(offsets).mean(axis=0) for offsets in shapes)
     left = smoothstep(-0.01, 0.01, model.mean[:, :1])
-    return {"mouthSmileLeft": left * smile, "mouthSmileRight": (1 - left) * smile, "jawOpen": jaw}
+    beyond = {"mouthSmileLeft": left * smile, "mouthSmileRight": (1 - left) * smile, "jawOpen": jaw}
+    return {name: offsets for name, offsets in beyond.items() if name in model.expression_names}
