@@ -3,7 +3,6 @@ import shutil
 import struct
 import subprocess
 
-import numpy as np
 import pytest
 import trimesh
 from PIL import Image
