@@ -65,7 +65,7 @@ def test_a_step_is_the_bounded_least_squares_optimum(model):
     guess = np.r_[np.zeros(MODES), np.full(KEYS, 0.1), np.zeros(7)]
     best = least_squares(lambda x: rows @ x + values, guess, lambda x: rows, bounds, x_scale="jac", ftol=1e-13).x
     (ours,) = take_step([start], [[term]], np.eye(MODES), prior)
-    assert np.r_[ours.identity, ours.expression] == pytest.approx(best[:-7], abs=0.01)
+    assert np.r_[ours.identity, ours.expression] == pytest.approx(best[:-7], abs=2e-3)
 
 
 def test_several_views_give_one_identity_and_their_own_expressions(model):

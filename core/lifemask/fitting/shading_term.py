@@ -80,21 +80,19 @@ class ShadingTerm:
     def linearize(self, view: PosedHead) -> Residuals:
         first, second = self.patches.diagonals(view)
         areas = np.linalg.norm(across := np.cross(first, second), axis=1, keepdims=True)
-        design, colours = (
-            self._weighted(light_design(normals := across / areas, self.patches)),
-            self._weighted(self.colours),
-        )
-        solver, basis = light_solver(design), self.patches.basis
-        slopes = colour_slopes(normals, light := solver @ colours) / areas[..., None]
+        normals, basis = across / areas, self.patches.basis
+        design, colours = self._weighted(light_design(normals, self.patches)), self._weighted(self.colours)
+        solver = light_solver(design)
+        light = solver @ colours
+        slopes = colour_slopes(normals, light) / areas[..., None]
         slopes -= normals[:, None] * dot(slopes, normals[:, None])[..., None]
         by_diagonals = np.dstack([np.cross(second[:, None], slopes), np.cross(slopes, first[:, None])])
         jacobian = self._weighted((by_diagonals.astype(np.float32) @ basis).reshape(len(basis), 3 * basis.shape[2]))
         # The light follows the normals, and its prior has residuals too.
-        design = np.vstack([design, np.sqrt(PRIOR) * np.eye(len(light))])
-        colours, following = np.pad(colours, ((0, len(light)), (0, 0))), solver.astype(np.float32) @ jacobian
-        jacobian = np.pad(jacobian, ((0, len(light)), (0, 0))) - design.astype(np.float32) @ following
-        jacobian = np.pad(jacobian.reshape(-1, basis.shape[2]), ((0, 0), (0, POSE_PARAMETERS)))
-        return Residuals((design @ light - colours).ravel(), jacobian)
+        following = solver.astype(np.float32) @ jacobian
+        jacobian = np.vstack([jacobian - design.astype(np.float32) @ following, -(PRIOR**0.5) * following])
+        values = np.vstack([design @ light - colours, PRIOR**0.5 * light]).ravel()
+        return Residuals(values, np.pad(jacobian.reshape(len(values), -1), ((0, 0), (0, POSE_PARAMETERS))))
 
     def _weighted(self, rows: FloatArray) -> FloatArray:
         return self.own.astype(rows.dtype) * rows + self.opposite.astype(rows.dtype) * rows[self.patches.twins]

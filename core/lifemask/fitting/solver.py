@@ -21,8 +21,8 @@ class _ViewSystem:
     def __init__(self, view: PosedHead, terms: Sequence[Term], prior: ExpressionPrior) -> None:
         modes, keys = len(view.identity), len(view.expression)
         parts = [term.linearize(view) for term in terms]
-        hessian = np.sum([part.jacobian.T @ part.jacobian for part in parts], axis=0, dtype=float)
-        gradient = np.sum([part.values.astype(np.float32) @ part.jacobian for part in parts], axis=0, dtype=float)
+        jacobian = np.concatenate([part.jacobian for part in parts], dtype=float)
+        hessian, gradient = jacobian.T @ jacobian, jacobian.T @ np.concatenate([part.values for part in parts])
         self.shared, self.shared_gradient = hessian[:modes, :modes], gradient[:modes]
         self.coupling, self.own, self.gradient = hessian[modes:, :modes], hessian[modes:, modes:], gradient[modes:]
 

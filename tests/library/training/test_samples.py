@@ -20,8 +20,8 @@ def test_made_samples_carry_the_points_of_their_own_head_and_camera(work, model)
     _, turned, rendered = Pool.load(work, validation=False).groups
     assert rendered
     for sample in turned + rendered:
-        points = model.dense.on(model.shape(sample.identity, sample.expression))
-        assert sample.camera(sample.picture).project(points) == pytest.approx(sample.points, abs=0.1)
+        pixels = sample.camera(sample.picture).project(model.shape(sample.identity, sample.expression))
+        assert model.dense.on(pixels) == pytest.approx(sample.points, abs=0.05)
 
 
 def test_synthesis_resumes_with_the_same_samples(work):
