@@ -36,6 +36,9 @@ def bake_texture(model: MorphableModel, projections: Iterable[Projection]) -> By
         whites.append(small[projection.eyes_seen & (regions["iris"] == 0)])
 
     trust = np.minimum(trust, cv2.GaussianBlur(trust, (0, 0), 2) * 1.1)
+    # The far cheek of a turned face is dark and smeared, so it gives way to the near one.
+    clarity = cv2.GaussianBlur(total, (0, 0), 6)
+    trust *= 1 - trust[:, ::-1] * smoothstep(1.5, 6, clarity[:, ::-1] / clarity)
     mirror_trust = (1 - trust) * trust[:, ::-1] * regions["exterior"]
     photo = _mix(photo, cv2.flip(photo, 1), mirror_trust / (trust + mirror_trust + 1e-6))
     trust += mirror_trust
