@@ -16,6 +16,7 @@ VARIANTS = {
     "unshaded": "The default method without its shading",
     "edgeless": "The default method without its edges",
 }
+TEXTURE_SIZE = 2048
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp")
 HEAD_SUFFIXES = (".glb", ".obj", ".ply", ".json")
 OVERLAY_SUFFIXES = (".png", ".jpg", ".jpeg")

@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from lifemask.arrays import ByteArray, FloatArray, IntArray
-from lifemask.avatar.projection import project_photo
 from lifemask.avatar.shape_keys import adapt_keys, adapt_weights
-from lifemask.avatar.texture import TEXTURE_SIZE, bake_texture
+from lifemask.avatar.texture.bake import bake_maps
+from lifemask.avatar.texture.maps import Maps, Sighting
 from lifemask.files import write_files
 from lifemask.fitting.camera import Camera
 from lifemask.fitting.correction import Correction, correction_of, pliable
@@ -16,6 +16,7 @@ from lifemask.fitting.evidence import model_points
 from lifemask.fitting.manners import in_plain_keys
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel, blend
+from lifemask.options import TEXTURE_SIZE
 from lifemask.perception.observation import Observation
 
 
@@ -121,15 +122,15 @@ class Head:
         return self.model.topology.parts
 
     @cached_property
+    def maps(self) -> Maps:
+        """Baked when first asked for."""
+        sightings = [Sighting(view.surface, view.camera, view.observation) for view in self.views]
+        return bake_maps(self.model, sightings, TEXTURE_SIZE)
+
+    @property
     def texture(self) -> ByteArray:
-        """(H, W, 3) sRGB, baked when first asked for."""
-        return bake_texture(
-            self.model,
-            (
-                project_photo(self.model, view.surface, view.camera, view.observation, TEXTURE_SIZE)
-                for view in self.views
-            ),
-        )
+        """(H, W, 3) sRGB."""
+        return self.maps.albedo
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes .glb, .obj, .ply or .json, whole or not at all."""

@@ -1,32 +1,32 @@
 """Bakes the photos into one texture, and fills what none of them shows."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from lifemask.arrays import ByteArray, FloatArray
 from lifemask.avatar.atlas import atlas
-from lifemask.avatar.projection import COARSE, Projection
+from lifemask.avatar.texture.maps import Maps, Sighting
+from lifemask.avatar.texture.projection import COARSE, project_photo
 from lifemask.geometry.mesh import smoothstep
 from lifemask.model.morphable import MorphableModel
 
-TEXTURE_SIZE = 2048
 PAINT_SIZE = 1024  # for the eyes and the mouth, which are painted from vertex colours
 MIN_TEXELS = 30
 LUMA = np.array([0.3, 0.59, 0.11], np.float32)
 
 
-def bake_texture(model: MorphableModel, projections: Iterable[Projection]) -> ByteArray:
-    """(TEXTURE_SIZE, TEXTURE_SIZE, 3) sRGB, top row first."""
+def bake_maps(model: MorphableModel, sightings: Sequence[Sighting], size: int) -> Maps:
     names = ("exterior", "face", "scalp", "neck", "ears", "iris")
     painted = atlas(model.topology, COARSE).paint(np.column_stack([model.regions[name] for name in names]))
     regions = dict(zip(names, np.moveaxis(painted, 2, 0), strict=True))
 
-    photo = np.zeros((TEXTURE_SIZE, TEXTURE_SIZE, 3), np.uint8)
+    photo = np.zeros((size, size, 3), np.uint8)
     total, trust = np.zeros((2, COARSE, COARSE), np.float32)
     irises, whites = [], []
-    for projection in projections:
+    for sighting in sightings:
+        projection = project_photo(model, sighting.surface, sighting.camera, sighting.seen, size)
         small = _coarse(projection.colours)
         its_trust = projection.trust * _plausibility(small, projection.trust, regions)
         weight = its_trust * np.maximum(projection.directness, 0) ** 4 + 1e-12
@@ -52,7 +52,7 @@ def bake_texture(model: MorphableModel, projections: Iterable[Projection]) -> By
     colours = _inner_colours(model, np.vstack(irises), np.vstack(whites), skin)
     inner = cv2.convertScaleAbs(atlas(model.topology, PAINT_SIZE).paint(colours))
     base = _mix(inner, _enlarge(cv2.convertScaleAbs(fill), PAINT_SIZE), regions["exterior"] ** 4)
-    return _mix(_enlarge(base, TEXTURE_SIZE), photo, trust)
+    return Maps(_mix(_enlarge(base, size), photo, trust))
 
 
 def _plausibility(colours: FloatArray, trust: FloatArray, regions: dict[str, FloatArray]) -> FloatArray:

@@ -1,0 +1,1 @@
+"""Photos -> the maps of the head's material."""
