@@ -1,12 +1,13 @@
 """Reads Wavefront OBJ text."""
 
+import re
 from collections import defaultdict
 
 import numpy as np
 
 from lifemask.arrays import FloatArray
 
-Face = list[tuple[int, int]]  # vertex and UV index of each corner
+Face = list[tuple[int, int]]  # vertex and UV index of each corner; -1 for no UV
 
 
 def read_obj(text: str, group_keyword: str) -> tuple[FloatArray, FloatArray, dict[str, list[Face]]]:
@@ -20,6 +21,12 @@ def read_obj(text: str, group_keyword: str) -> tuple[FloatArray, FloatArray, dic
         elif keyword == group_keyword:
             group = fields[0]
         elif keyword == "f":
-            corners = (field.split("/") for field in fields)
-            groups[group].append([(int(corner[0]) - 1, int(corner[1]) - 1) for corner in corners])
+            corners = (f"{field}/".split("/") for field in fields)
+            groups[group].append([(int(corner[0]) - 1, int(corner[1] or 0) - 1) for corner in corners])
     return np.array(rows["v"], float), np.array(rows["vt"], float), dict(groups)
+
+
+def read_vertices(data: bytes) -> FloatArray:
+    """The vertices alone, many times as fast."""
+    rows = re.findall(rb"\nv[ \t]([^\r\n]*)", b"\n" + data)
+    return np.loadtxt(rows, usecols=(0, 1, 2), ndmin=2) if rows else np.zeros((0, 3))
