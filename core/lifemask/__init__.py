@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 from lifemask.errors import LifemaskError, ModelError, NoFaceError, OutputError, PhotoError
 
 if TYPE_CHECKING:
-    from lifemask.avatar.head import Head, View
+    from lifemask.avatar.head import Head
+    from lifemask.avatar.view import View
     from lifemask.fitting.camera import Camera
-    from lifemask.model.storage import load_model
+    from lifemask.model.loading import load_model
     from lifemask.perception.face_alignment import FaceAlignment
     from lifemask.perception.networks import load_networks
     from lifemask.pipeline import reconstruct
@@ -38,8 +39,8 @@ _HOMES = {
     "FaceAlignment": "perception.face_alignment",
     "load_networks": "perception.networks",
     "Head": "avatar.head",
-    "View": "avatar.head",
-    "load_model": "model.storage",
+    "View": "avatar.view",
+    "load_model": "model.loading",
     "reconstruct": "pipeline",
 }
 

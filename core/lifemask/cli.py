@@ -12,7 +12,16 @@ from typing import TYPE_CHECKING, Any
 import lifemask
 from lifemask.errors import LifemaskError, OutputError
 from lifemask.files import check_output, write_files
-from lifemask.options import BENCHMARKS, DEFAULT_METHOD, HEAD_SUFFIXES, METHODS, OVERLAY_SUFFIXES, VARIANTS
+from lifemask.options import (
+    BENCHMARKS,
+    DEFAULT_METHOD,
+    HEAD_SUFFIXES,
+    METHODS,
+    OVERLAY_SUFFIXES,
+    TEXTURES,
+    VARIANTS,
+    Finish,
+)
 from lifemask.training.command import add_steps
 
 if TYPE_CHECKING:
@@ -45,7 +54,7 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
     methods = "; ".join(f"{name}: {meaning.lower()}" for name, meaning in METHODS.items())
     methods += f" (default: {DEFAULT_METHOD}). For the ablation: {', '.join(VARIANTS)}"
     fitting.add_argument("--method", choices=[*METHODS, *VARIANTS], metavar="M", help=methods)
-    fitting.add_argument("--model", type=Path, metavar="PATH", help="a morphable model in place of the embedded head")
+    fitting.add_argument("--model", type=Path, metavar="PATH", help="a BFM, FLAME, GNM or ICT-FaceKit model to fit")
     fitting.add_argument("--networks", type=Path, metavar="FOLDER", help="networks that `lifemask train` wrote")
 
     def command(name: str, summary: str, **defaults: Any) -> argparse.ArgumentParser:
@@ -57,6 +66,10 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
     add("photos", nargs="+", type=Path, metavar="PHOTO", help="one photo, or several of the same person")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help=", ".join([*HEAD_SUFFIXES, *more_writers]))
     add("--face", type=int, default=0, metavar="N", help="which of several faces, from 0 (the largest, and default)")
+    textures = "; ".join(f"{name}: {meaning.lower()}" for name, meaning in TEXTURES.items())
+    add("--texture", choices=TEXTURES, default=Finish.texture, help=f"{textures} (default: %(default)s)")
+    add("--texture-size", type=int, default=Finish.texture_size, metavar="PX", help="512 to 4096 (%(default)s)")
+    add("--identity-keys", type=int, default=0, metavar="N", help="also make shape keys of the first N identity modes")
     add("--overlay", type=Path, metavar="PICTURE", help="also draw the fit on the photo, as .png or .jpg")
 
     add = command("evaluate", "measure accuracy on a benchmark", run=_evaluate).add_argument
@@ -72,7 +85,8 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
 def _reconstruct(options: argparse.Namespace) -> None:
     suffix = check_output(options.output, [*HEAD_SUFFIXES, *options.more_writers])
     overlay_suffix = options.overlay and check_output(options.overlay, OVERLAY_SUFFIXES)
-    head = lifemask.reconstruct(options.photos, face=options.face, **_fitting_choices(options))
+    finish = {name: getattr(options, name) for name in vars(Finish())}
+    head = lifemask.reconstruct(options.photos, face=options.face, **finish, **_fitting_choices(options))
 
     from lifemask.avatar.export import encode
     from lifemask.avatar.materials import encode_picture
@@ -114,6 +128,18 @@ def _evaluate(options: argparse.Namespace) -> None:
 def _fitting_choices(options: argparse.Namespace) -> dict[str, Any]:
     return {
         "method": options.method or DEFAULT_METHOD,
-        "model": options.model and lifemask.load_model(options.model),
+        "model": options.model and lifemask.load_model(options.model, _announcer()),
         "networks": options.networks and lifemask.load_networks(options.networks),
     }
+
+
+def _announcer() -> Callable[[float, str], None]:
+    """Names each step of a model's first load, to someone who is watching."""
+    steps = set()
+
+    def announce(share: float, step: str) -> None:
+        if step not in steps and sys.stderr.isatty():
+            print(f"{share:4.0%} {step}", file=sys.stderr)
+        steps.add(step)
+
+    return announce

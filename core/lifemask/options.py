@@ -1,5 +1,7 @@
 """Choices and names that every interface shares. Importing this loads nothing heavy."""
 
+from dataclasses import dataclass
+
 METHODS = {
     "edges": "Every cue: dense points, hard edges and shading",
     "landmarks": "The classic 68 landmarks and the prior",
@@ -16,9 +18,21 @@ VARIANTS = {
     "unshaded": "The default method without its shading",
     "edgeless": "The default method without its edges",
 }
-TEXTURE_SIZE = 2048
+TEXTURES = {"photos": "Baked from the photos", "model": "The model's own colour basis, fitted to the photos"}
+TEXTURE_SIZE, TEXTURE_SIZES = 2048, range(512, 4097)
+CACHE_VARIABLE = "LIFEMASK_CACHE"
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp")
+MODEL_SUFFIXES = (".mat", ".h5", ".hdf5", ".pkl", ".npz", ".obj")
 HEAD_SUFFIXES = (".glb", ".obj", ".ply", ".json")
 OVERLAY_SUFFIXES = (".png", ".jpg", ".jpeg")
 BENCHMARKS = ("cg-heads", "aflw2000-3d", "fairface", "london-profiles", "london", "ding-mok", "wflw", "now")
 FIT_FORMAT_VERSION = 1  # of the .json output, which .blend files hold too
+
+
+@dataclass(frozen=True)
+class Finish:
+    """What a head gets once it is fitted. `reconstruct` takes each as a keyword."""
+
+    texture: str = "photos"
+    texture_size: int = TEXTURE_SIZE
+    identity_keys: int = 0

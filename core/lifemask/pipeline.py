@@ -13,7 +13,7 @@ from lifemask.fitting.stages import fit
 from lifemask.fitting.strangers import stranger_warnings
 from lifemask.model.morphable import MorphableModel
 from lifemask.model.storage import embedded_model
-from lifemask.options import DEFAULT_METHOD, METHODS, VARIANTS
+from lifemask.options import DEFAULT_METHOD, METHODS, TEXTURE_SIZES, TEXTURES, VARIANTS, Finish
 from lifemask.perception.faces import face_in_box, find_faces
 from lifemask.perception.networks import Networks
 from lifemask.perception.observation import Landmarker, Observation
@@ -31,6 +31,9 @@ def reconstruct(
     model: MorphableModel | None = None,
     face: int = 0,
     box: Box | None = None,
+    texture: str = Finish.texture,
+    texture_size: int = Finish.texture_size,
+    identity_keys: int = Finish.identity_keys,
     networks: Networks | None = None,
     landmarker: Landmarker | None = None,
     progress: Callable[[float, str], None] = lambda share, step: None,
@@ -38,12 +41,14 @@ def reconstruct(
     """Fits a head to a photo, or to several of one person. A photo is a path or an RGB uint8 array.
 
     `face` chooses among several faces, largest first. `box` is a rough (left, top, right, bottom) around the face,
-    and skips detection. `networks` replace the embedded ones, and `landmarker` is a further source of 68 landmarks.
+    and skips detection. `texture="model"` paints the model's own colours, and `identity_keys` makes so many identity
+    modes shape keys. `networks` replace the embedded ones, and `landmarker` is a further source of 68 landmarks.
     `progress` is told the share done and the step that begins.
     """
     sources: list[Any] = list(photos) if isinstance(photos, list | tuple) else [photos]
     _check_options(len(sources), method, model, networks, face, box)
-    networks = networks or Networks({})
+    model, networks = model or embedded_model(), networks or Networks({})
+    _check_finish(finish := Finish(texture, texture_size, identity_keys), model)
     observations, warnings, misses = [], [], []
     for index, source in enumerate(sources):
         progress(0.7 * index / len(sources), "Finding the face")
@@ -62,11 +67,10 @@ def reconstruct(
     if not observations:
         raise NoFaceError(" ".join(misses))
     progress(0.7, "Fitting the head")
-    model = model or embedded_model()
     warnings += [f"{miss} It was left out." for miss in misses]
     if method != "fast":
         warnings += stranger_warnings(observations)
-    return Head(model, fit(model, observations, method), observations, warnings)
+    return Head(model, fit(model, observations, method), observations, warnings, finish)
 
 
 def _check_options(count: int, method: str, model: object, networks: object, face: int, box: Box | None) -> None:
@@ -82,6 +86,19 @@ def _check_options(count: int, method: str, model: object, networks: object, fac
         raise LifemaskError(f"The face's number must be 0 (the largest) or more, not {face!r}.")
     if box is not None and count > 1:
         raise LifemaskError("A box belongs to one photo, so it cannot be used with several.")
+
+
+def _check_finish(finish: Finish, model: MorphableModel) -> None:
+    if finish.texture not in tuple(TEXTURES):
+        raise LifemaskError(f"Unknown texture {finish.texture!r}. Choose one of {', '.join(TEXTURES)}.")
+    if finish.texture == "model" and not (model.own and model.own.colour_basis is not None):
+        raise LifemaskError(f"{model.name} has no colour basis, so its texture must come from the photos.")
+    for what, value, allowed in (
+        ("texture's size", finish.texture_size, TEXTURE_SIZES),
+        ("number of identity keys", finish.identity_keys, range(model.identity.shape[2] + 1)),
+    ):
+        if not isinstance(value, Integral) or value not in allowed:
+            raise LifemaskError(f"The {what} must be a whole number from {allowed[0]} to {allowed[-1]}, not {value!r}.")
 
 
 def _choose_face(photo: Photo, networks: Networks, face: int, box: Box | None) -> tuple[Regression, int]:

@@ -1,97 +1,42 @@
 """The result of a reconstruction. Its larger parts are worked out when first used."""
 
 import os
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+import numpy as np
+
 from lifemask.arrays import ByteArray, FloatArray, IntArray
-from lifemask.avatar.shape_keys import adapt_keys, adapt_weights
+from lifemask.avatar.model_colours import paint_model_colours
+from lifemask.avatar.shape import Shape
 from lifemask.avatar.texture.bake import bake_maps
 from lifemask.avatar.texture.maps import Maps, Sighting
+from lifemask.avatar.view import View
 from lifemask.files import write_files
-from lifemask.fitting.camera import Camera
-from lifemask.fitting.correction import Correction, correction_of, pliable
-from lifemask.fitting.evidence import model_points
-from lifemask.fitting.manners import in_plain_keys
+from lifemask.fitting.own_parameters import own_colour
 from lifemask.fitting.terms import PosedHead
-from lifemask.model.morphable import MorphableModel, blend
-from lifemask.options import TEXTURE_SIZE
+from lifemask.model.morphable import MorphableModel
+from lifemask.model.native import DEVIATIONS
+from lifemask.options import Finish
 from lifemask.perception.observation import Observation
 
-
-@dataclass(frozen=True, eq=False)
-class _Shape:
-    model: MorphableModel
-    coefficients: FloatArray  # of `fitted`
-    correction: Correction | None
-
-    @property
-    def fitted(self) -> MorphableModel:
-        """The model that the solver worked with."""
-        return pliable(self.model) if self.correction else self.model
-
-    @cached_property
-    def neutral(self) -> FloatArray:
-        return self.fitted.shape(self.coefficients)
-
-    @cached_property
-    def keys(self) -> FloatArray:
-        return adapt_keys(self.model, self.neutral)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class View:
-    """The head as one photo shows it."""
-
-    camera: Camera
-    landmarks: FloatArray  # (68, 2) pixels, hidden ones too
-    observation: Observation
-    fit: PosedHead
-    _shape: _Shape
-
-    @cached_property
-    def _weights(self) -> FloatArray:
-        model, weights = self._shape.model, self.fit.expression
-        weights = in_plain_keys(model, weights) if self._shape.correction else weights
-        return adapt_weights(weights, model.expressions, self._shape.keys)
-
-    @cached_property
-    def expression(self) -> dict[str, float]:
-        """The weight of each shape key, 0..1."""
-        return dict(zip(self._shape.model.expression_names, self._weights.tolist(), strict=True))
-
-    @cached_property
-    def vertices(self) -> FloatArray:
-        """(V, 3) with that expression."""
-        return self._shape.neutral + blend(self._shape.keys, self._weights)
-
-    @cached_property
-    def surface(self) -> FloatArray:
-        """(V, 3) as the solver found them, which in a smile is nearer the photo than the keys can come."""
-        return self._shape.fitted.shape(self.fit.identity, self.fit.expression)
+BLOCK = 256  # vertices
 
 
 class Head:
     """Metres; +X is the subject's left, +Y up and +Z out of the face; the origin is the neck's pivot."""
 
     def __init__(
-        self, model: MorphableModel, fits: list[PosedHead], observations: list[Observation], warnings: list[str]
+        self,
+        model: MorphableModel,
+        fits: list[PosedHead],
+        observations: list[Observation],
+        warnings: list[str],
+        finish: Finish = Finish(),  # noqa: B008  it is frozen
     ) -> None:
-        self.model, self.identity, self.warnings = model, fits[0].identity[: model.identity.shape[2]], warnings
-        self.correction = correction_of(model, fits[0].identity)
-        self._shape = _Shape(model, fits[0].identity, self.correction)
-        marks = model_points(self._shape.fitted)["marks"]
-        self.views = [
-            View(
-                camera := fit.pose.camera,
-                camera.project(marks.at(fit.identity, fit.expression)),
-                seen,
-                fit,
-                self._shape,
-            )
-            for fit, seen in zip(fits, observations, strict=True)
-        ]
+        self.model, self.warnings, self._finish, self._shape = model, warnings, finish, Shape(model, fits[0].identity)
+        self.identity, self.correction = self._shape.identity, self._shape.correction
+        self.views = [View(seen, fit, self._shape) for fit, seen in zip(fits, observations, strict=True)]
 
     @property
     def vertices(self) -> FloatArray:
@@ -99,9 +44,24 @@ class Head:
         return self._shape.neutral
 
     @cached_property
+    def key_ranges(self) -> dict[str, tuple[float, float]]:
+        """Each key's least and greatest value: the ARKit keys, a loaded model's own, and any identity modes."""
+        ranges = dict.fromkeys(self.model.expression_names, (0.0, 1.0))
+        if own := self.model.own:
+            ranges |= dict.fromkeys(own.expression_names, own.expression_range)
+        return ranges | {f"id_{mode:03}": DEVIATIONS for mode in range(self._finish.identity_keys)}
+
+    @cached_property
     def shape_keys(self) -> dict[str, FloatArray]:
         """(V, 3) offsets."""
-        return dict(zip(self.model.expression_names, self._shape.keys.transpose(2, 0, 1).copy(), strict=True))
+        own = [self.model.own.expressions] if self.model.own else []
+        bases = self._shape.keys, *own, self.model.identity[:, :, : self._finish.identity_keys]
+        return dict(zip(self.key_ranges, (key for basis in bases for key in _one_by_one(basis)), strict=True))
+
+    @cached_property
+    def colour(self) -> FloatArray | None:
+        """The coefficients of the model's colour basis, if it has one, in standard deviations."""
+        return own_colour(self.model, ((view.working_surface, view.camera, view.observation) for view in self.views))
 
     @property
     def triangles(self) -> IntArray:
@@ -118,14 +78,16 @@ class Head:
 
     @property
     def parts(self) -> dict[str, IntArray]:
-        """The vertices of the skin, eyes, teeth, tongue and lashes."""
+        """The vertices of the skin, eyes, teeth, tongue and lashes, where the model has them."""
         return self.model.topology.parts
 
     @cached_property
     def maps(self) -> Maps:
         """Baked when first asked for."""
-        sightings = [Sighting(view.surface, view.camera, view.observation) for view in self.views]
-        return bake_maps(self.model, sightings, TEXTURE_SIZE)
+        if self._finish.texture == "model" and self.colour is not None:
+            return paint_model_colours(self.model, self.colour, self._finish.texture_size)
+        sightings = [Sighting(view.working_surface, view.camera, view.observation) for view in self.views]
+        return bake_maps(self.model.working, sightings, self._finish.texture_size)
 
     @property
     def texture(self) -> ByteArray:
@@ -140,3 +102,11 @@ class Head:
 
     def __repr__(self) -> str:
         return f"<Head: {len(self.vertices)} vertices, {len(self.shape_keys)} shape keys, {len(self.views)} views>"
+
+
+def _one_by_one(basis: FloatArray) -> FloatArray:
+    """(V, 3, N) -> (N, V, 3), in blocks that fit the processor's cache."""
+    turned = np.empty((basis.shape[2], len(basis), 3), basis.dtype)
+    for start in range(0, len(basis), BLOCK):
+        turned[:, start : start + BLOCK] = basis[start : start + BLOCK].transpose(2, 0, 1)
+    return turned

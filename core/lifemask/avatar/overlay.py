@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 
 from lifemask.arrays import ByteArray
-from lifemask.avatar.head import Head, View
+from lifemask.avatar.head import Head
+from lifemask.avatar.view import View
 from lifemask.fitting.depth import DepthMap
 from lifemask.geometry.mesh import edges
 from lifemask.perception.photo import shrunk

@@ -11,6 +11,7 @@ from lifemask.model.morphable import MorphableModel
 
 SUPERSAMPLING = 2
 GAMMA = 2.2
+CARDS = ("lashes", "clear")  # would hide the eyes
 BEHIND_THE_FACE = np.array([0, 0.01, -0.06])  # metres from the face's centre to the head's
 
 
@@ -30,7 +31,7 @@ def render(
 ) -> ByteArray:
     """Lambertian, over a `backdrop` of the picture's size. `light` points to the lamp, in the camera's axes."""
     topology, (width, height) = model.topology, camera.image_size
-    triangles = topology.triangles_of(*(part for part in topology.part_names if part != "lashes"))  # cards, not hairs
+    triangles = topology.triangles_of(*(part for part in topology.part_names if part not in CARDS))
     lit = ambient + (1 - ambient) * np.maximum(vertex_normals(vertices, triangles) @ (unit(light) @ camera.rotation), 0)
     shape = SUPERSAMPLING * height, SUPERSAMPLING * width
     raster = rasterize(SUPERSAMPLING * camera.project(vertices), triangles, shape, camera.depths(vertices))

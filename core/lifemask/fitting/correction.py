@@ -7,8 +7,7 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.fitting.manners import with_real_manners
-from lifemask.geometry.mesh import one_in_each_cell
-from lifemask.geometry.warp import closeness
+from lifemask.geometry.warp import along_each_axis, closeness, smooth_fields
 from lifemask.model.morphable import MorphableModel
 
 # A Gaussian process (Lüthi et al. 2018): the metres over which it varies and its spread in metres, cut to some fields.
@@ -31,18 +30,15 @@ class Correction:
 @lru_cache(maxsize=4)
 def _fields(model: MorphableModel) -> Correction:
     """Each moves the vertices along any of the three axes. They fade away from the face."""
-    centres = model.dense.on(model.mean)[model.dense.on(model.regions["face"]) > 0.5]
-    # Points crowd on the lids and lips, and would draw the fields there.
-    centres = centres[one_in_each_cell(centres, 0.7 * WIDTH)]
-    strengths, mixes = np.linalg.eigh(closeness(centres, centres, WIDTH).astype(float))
-    return Correction(centres, mixes[:, -FIELDS:] * SPREAD / np.sqrt(strengths[-FIELDS:]), WIDTH)
+    face = model.dense.on(model.mean)[model.dense.on(model.regions["face"]) > 0.5]
+    centres, heights = smooth_fields(face, WIDTH, FIELDS)
+    return Correction(centres, SPREAD * heights, WIDTH)
 
 
 @lru_cache(maxsize=4)
 def pliable(model: MorphableModel) -> MorphableModel:
     """The model with the fields after its own modes, and with expressions as real faces make them."""
-    fields = _fields(model).at(model.mean)
-    modes = (np.eye(3)[:, :, None] * fields[:, None, None]).reshape(len(fields), 3, -1)
+    modes = along_each_axis(_fields(model).at(model.mean))
     identity = np.concatenate([model.identity, modes], axis=2, dtype=np.float32)
     return replace(model, identity=identity, expressions=with_real_manners(model))
 

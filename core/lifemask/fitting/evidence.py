@@ -40,7 +40,7 @@ DENSE_CAUTION, CLASSIC_CAUTION = 2.6, 1.2
 REPETITION, MOST_REPEATS = 0.6, 4
 # MediaPipe reads lids and gaze better than the dense network does. Its other points would only bend the shape.
 TRACKED = np.concatenate([UPPER_LIDS, LOWER_LIDS, PUPILS], axis=None)
-REGRESSED_SPREAD, OUTSIDE_SPREAD = 0.001, 0.002  # metres
+REGRESSED_SPREAD, OUTSIDE_SPREAD, GUESS_SPREAD = 0.001, 0.002, 0.004  # metres
 JAW_POINTS = 17
 _ALL, _CLASSIC = slice(None), among_features(CLASSIC_68)
 
@@ -58,14 +58,15 @@ def static_terms(model: MorphableModel, view: PosedHead, seen: Observation, reci
     if recipe.points == "regressed":
         return [PointTerm.alike(points["marks"], seen.face.marks[:, :2], REGRESSED_SPREAD * scale)]
     terms: list[Term] = []
+    slack = GUESS_SPREAD * scale * model.dense.on(model.guessed)
     if (outside := seen.outside_landmarks) is not None:
         terms.append(PointTerm.alike(points["inner marks"], outside[JAW_POINTS:], OUTSIDE_SPREAD * scale))
     if recipe.points == "classic":
-        return terms or [_dense_term(points["classic"], seen, _CLASSIC, CLASSIC_CAUTION)]
+        return terms or [_dense_term(points["classic"], seen, _CLASSIC, CLASSIC_CAUTION, slack)]
     if seen.landmarks:
         terms.append(LandmarkTerm.build(points["tracked"], seen.landmarks.points, TRACKED, view.pose))
     caution = DENSE_CAUTION * min(photos, MOST_REPEATS) ** REPETITION
-    return [*terms, _dense_term(points["dense"], seen, _ALL, caution)]
+    return [*terms, _dense_term(points["dense"], seen, _ALL, caution, slack)]
 
 
 def surface_terms(model: MorphableModel, view: PosedHead, seen: Observation, recipe: Recipe) -> list[Term]:
@@ -83,6 +84,9 @@ def surface_terms(model: MorphableModel, view: PosedHead, seen: Observation, rec
     return terms
 
 
-def _dense_term(points: ModelPoints, seen: Observation, chosen: FloatArray | slice, caution: float) -> PointTerm:
+def _dense_term(
+    points: ModelPoints, seen: Observation, chosen: FloatArray | slice, caution: float, slack: FloatArray
+) -> PointTerm:
     dense = seen.dense
-    return PointTerm(points, dense.points[chosen], dense.crop.axes / (caution * dense.spreads[chosen, :, None]))
+    spreads = caution * np.hypot(dense.spreads, slack[:, None])
+    return PointTerm(points, dense.points[chosen], dense.crop.axes / spreads[chosen, :, None])

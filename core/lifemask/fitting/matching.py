@@ -36,6 +36,7 @@ def match_jaw(model: MorphableModel, contour: Contour, landmarks: FloatArray, sc
 def match_contour(model: MorphableModel, contour: Contour, seen: Observation, scale: float, kind: str) -> ContourTerm:
     """Each point of the contour takes the nearest edge of this kind."""
     trust = contour.points.on(np.sum([weight * model.regions[name] for name, weight in REGION_TRUST.items()], axis=0))
+    trust *= 1 - contour.points.on(model.guessed)
     size = np.array(seen.photo.size)
     usable = np.all(np.abs(contour.pixels - size / 2) < size / 2 - REACH * scale, axis=1) & (trust > 0.1)
     contour, trust = contour[usable], trust[usable]

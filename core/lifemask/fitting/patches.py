@@ -48,7 +48,7 @@ class Patches:
 @lru_cache(maxsize=4)
 def skin_patches(model: MorphableModel) -> Patches:
     regions, dense = model.regions, model.dense.on(model.mean)
-    plain = regions["face"] * regions["exterior"] * (1 - regions["lips"]) > 0.5
+    plain = regions["face"] * regions["exterior"] * (1 - regions["lips"]) * (1 - model.guessed) > 0.5
     for landmarks, margin in MARGINS:
         plain[plain] = distances(model.mean[plain], dense[sets.among_features(landmarks).ravel()]).min(axis=1) > margin
     quads = model.topology.quads[plain[model.topology.quads].all(axis=1)]

@@ -1,7 +1,7 @@
 """How real faces in photos differ from a model's, on average. scripts/calibrate_photos.py measures it."""
 
 import json
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -37,5 +37,10 @@ def photographed_shape(model: MorphableModel, name: str) -> FloatArray:
 
 def nearest_identity(model: MorphableModel, offsets: FloatArray) -> FloatArray:
     """The likeliest coefficients for these (512, 3) offsets of the dense points."""
-    basis = model.dense.on(model.identity).reshape(offsets.size, -1).astype(float)
-    return np.linalg.solve(basis.T @ basis + TRANSFER_SPREAD**2 * np.eye(basis.shape[1]), basis.T @ offsets.ravel())
+    return _projection(model) @ offsets.ravel()
+
+
+@lru_cache(maxsize=4)
+def _projection(model: MorphableModel) -> FloatArray:
+    basis = np.vstack(model.dense.on(model.identity)).astype(float)
+    return np.linalg.solve(basis.T @ basis + TRANSFER_SPREAD**2 * np.eye(basis.shape[1]), basis.T)

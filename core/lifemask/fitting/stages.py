@@ -11,6 +11,7 @@ from lifemask.fitting.expression_prior import expression_prior
 from lifemask.fitting.identity_prior import identity_precision
 from lifemask.fitting.pose import initial_pose
 from lifemask.fitting.solver import take_step
+from lifemask.fitting.start import regressed_coefficients
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel
 from lifemask.perception.observation import Observation
@@ -21,9 +22,9 @@ STATIC_ROUNDS = 2
 def fit(model: MorphableModel, observations: Sequence[Observation], method: str) -> list[PosedHead]:
     """One identity, and an expression and a pose for each observation.
 
-    With dense points, the identity has the coefficients of `pliable(model)`.
+    With dense points, the identity has the coefficients of `pliable(model.working)`.
     """
-    recipe = RECIPES[method]
+    model, recipe = model.working, RECIPES[method]
     views, regressed = _regressed_views(model, observations)
     if regressed and recipe.points == "regressed":
         return views
@@ -43,10 +44,11 @@ def fit(model: MorphableModel, observations: Sequence[Observation], method: str)
 
 
 def _regressed_views(model: MorphableModel, observations: Sequence[Observation]) -> tuple[list[PosedHead], bool]:
-    """And whether the regressor knows this model. One for another still gives landmarks, which are enough to start."""
-    known = all(seen.face.coefficients and seen.face.model_name == model.name for seen in observations)
+    """And whether the regressor's coefficients serve. If not, it still gives landmarks, which are enough to start."""
+    regressed = [regressed_coefficients(model, seen.face) for seen in observations]
+    known = all(regressed)
     rest = np.zeros(model.identity.shape[2]), np.zeros(model.expressions.shape[2])
-    identities, expressions = zip(*(seen.face.coefficients if known else rest for seen in observations), strict=True)
+    identities, expressions = zip(*(regressed if known else [rest] * len(regressed)), strict=True)
     identity, marks, views = np.mean(identities, axis=0, dtype=float), model_points(model)["marks"], []
     for seen, expression in zip(observations, np.clip(expressions, 0, 1).astype(float), strict=True):
         views.append(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lifemask.arrays import FloatArray, IntArray
+from lifemask.arrays import BoolArray, FloatArray, IntArray
 
 
 def unit(vectors: FloatArray) -> FloatArray:
@@ -31,6 +31,15 @@ def one_in_each_cell(points: FloatArray, side: float) -> IntArray:
 def triangulate(quads: IntArray) -> IntArray:
     """(Q, 4, ...) -> (2Q, 3, ...). Quad q becomes triangles 2q and 2q + 1; also splits per-corner data."""
     return quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3, *quads.shape[2:])
+
+
+def solid_halves(quads: IntArray) -> BoolArray:
+    """(2Q,) which of `triangulate`'s triangles exist, where a triangle is a quad that repeats its last corner."""
+    return np.column_stack([np.ones(len(quads), bool), quads[:, 2] != quads[:, 3]]).ravel()
+
+
+def triangles_in(quads: IntArray) -> IntArray:
+    return triangulate(quads)[solid_halves(quads)]
 
 
 def area_normals(vertices: FloatArray, triangles: IntArray) -> FloatArray:

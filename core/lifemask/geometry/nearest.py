@@ -8,6 +8,7 @@ from lifemask.geometry.mesh import area_normals, dot, unit
 from lifemask.geometry.surface import SurfacePoints
 
 CANDIDATES = 24
+BATCH = 4000  # points at a time, which bounds the memory
 
 
 def nearest_in_triangles(points: FloatArray, corners: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -40,9 +41,15 @@ class Surface:
 
     def nearest(self, points: FloatArray, normals: FloatArray | None = None) -> tuple[SurfacePoints, FloatArray]:
         """The nearest surface points and the normals there. Given `normals`, prefers triangles that face that way."""
+        batches = [slice(start, start + BATCH) for start in range(0, max(len(points), 1), BATCH)]
+        found = (self._nearest(points[rows], None if normals is None else normals[rows]) for rows in batches)
+        triangles, weights = map(np.concatenate, zip(*found, strict=True))
+        return SurfacePoints(self.triangles[triangles], weights), self._normals[triangles]
+
+    def _nearest(self, points: FloatArray, normals: FloatArray | None) -> tuple[IntArray, FloatArray]:
         _, candidates = self._centres.query(points, range(1, min(CANDIDATES, len(self.triangles)) + 1))
         weights, squared = nearest_in_triangles(points[:, None], self.vertices[self.triangles[candidates]])
         if normals is not None:
-            squared = squared + squared.max() * (dot(self._normals[candidates], normals[:, None]) < 0.2)
+            squared = squared + squared.max(initial=0) * (dot(self._normals[candidates], normals[:, None]) < 0.2)
         best = np.arange(len(points)), squared.argmin(axis=1)
-        return SurfacePoints(self.triangles[candidates[best]], weights[best]), self._normals[candidates[best]]
+        return candidates[best], weights[best]

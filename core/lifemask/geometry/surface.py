@@ -1,10 +1,15 @@
 """Points that ride on a mesh."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from lifemask.arrays import BoolArray, FloatArray, IntArray
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True)
@@ -26,3 +31,10 @@ class SurfacePoints:
         weights = self.weights.astype(np.result_type(values.dtype, np.float32), copy=False)
         mixed = np.einsum("pc,pcd->pd", weights, rows.take(self.corners, axis=0))
         return mixed.reshape(len(self), *values.shape[1:])
+
+    def matrix(self, vertices: int, dtype: DTypeLike = float) -> "csr_array":
+        """(P, V); the same as `on`, and faster for many values at many points."""
+        from scipy.sparse import csr_array  # slow to import, and a plain fit does without
+
+        starts = np.arange(0, self.corners.size + 1, self.corners.shape[1])
+        return csr_array((self.weights.ravel(), self.corners.ravel(), starts), (len(self), vertices), dtype, copy=True)

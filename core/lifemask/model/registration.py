@@ -41,16 +41,20 @@ def fit_to_points(
     landmarks: FloatArray,
     normals: FloatArray | None = None,
     spreads: tuple[float, ...] = COARSE_TO_FINE,
-    landmark_spread: float = LANDMARK_SPREAD,
+    landmark_spread: float | FloatArray = LANDMARK_SPREAD,
+    start: Registration | None = None,
 ) -> Registration:
-    """Point-to-plane ICP over a similarity transform and the basis; `landmarks` also give the start.
+    """Point-to-plane ICP over a similarity transform and the basis; without a `start`, `landmarks` give one.
 
     The points may cover only part of the template. Those far from it, in units of the round's spread, count less.
     """
     basis = np.zeros((len(template.vertices), 3, 0)) if template.basis is None else template.basis
     modes = basis.shape[2]
     placement = Similarity.between(template.landmarks.on(template.vertices), landmarks)
-    coefficients, vertices = np.zeros(modes), template.vertices
+    coefficients = np.zeros(modes)
+    if start:
+        placement, coefficients[: len(start.coefficients)] = start.placement, start.coefficients
+    vertices = template.vertices + blend(basis, coefficients)
     for spread in spreads:
         placed = placement(vertices)
         nearest, directions = Surface(placed, template.triangles).nearest(points, normals)
@@ -87,13 +91,20 @@ class Correspondence:
 
 def register(template: Template, vertices: FloatArray, triangles: IntArray, landmarks: FloatArray) -> Correspondence:
     """Registers the template to a head mesh of any topology, in metres, on which its landmarks lie at `landmarks`."""
-    # Points spread by area, so that finely meshed nostrils and lips do not outvote the rest.
-    normals = area_normals(vertices, triangles)
-    covered = np.linalg.norm(normals, axis=1).cumsum()
-    chosen = np.searchsorted(covered, np.linspace(0, covered[-1], SAMPLES, endpoint=False))
-    samples = SurfacePoints(triangles[chosen], np.random.default_rng(0).dirichlet(np.ones(3), SAMPLES))
-    fitted = fit_to_points(template, samples.on(vertices), landmarks, unit(normals[chosen]))
+    samples, normals = scatter(vertices, triangles, SAMPLES)
+    fitted = fit_to_points(template, samples, landmarks, normals)
     twins, _ = Surface(vertices, triangles).nearest(
         fitted.vertices, vertex_normals(fitted.vertices, template.triangles)
     )
     return Correspondence(fitted, twins, np.linalg.norm(twins.on(vertices) - fitted.vertices, axis=1))
+
+
+def scatter(
+    vertices: FloatArray, triangles: IntArray, count: int, emphasis: FloatArray | float = 1.0
+) -> tuple[FloatArray, FloatArray]:
+    """Points and their normals, spread by area so that finely meshed nostrils and lips do not outvote the rest."""
+    normals = area_normals(vertices, triangles)
+    covered = (emphasis * np.linalg.norm(normals, axis=1)).cumsum()
+    chosen = np.searchsorted(covered, np.linspace(0, covered[-1], count, endpoint=False))
+    samples = SurfacePoints(triangles[chosen], np.random.default_rng(0).dirichlet(np.ones(3), count))
+    return samples.on(vertices), unit(normals[chosen])

@@ -1,45 +1,58 @@
 """Lifemask's own model file: a versioned NumPy archive that holds no pickles."""
 
-import os
+from collections.abc import Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any
-from zipfile import BadZipFile
+from zipfile import BadZipFile, ZipFile
 from zlib import error as ZlibError
 
 import numpy as np
 
 from lifemask.errors import ModelError
 from lifemask.geometry.surface import SurfacePoints
-from lifemask.model.morphable import MorphableModel, Topology
+from lifemask.model.morphable import MorphableModel, OwnParameters, StandIn, Topology
 from lifemask.resources import ASSETS
 
 FORMAT_VERSION = 1
 BASIS_STEP = 2e-6  # metres; the bases are stored as whole multiples of it, which compress well
+BASES, POINTS = ("identity", "expressions"), ("tracked", "dense", "landmarks")
 
 
 @cache
 def embedded_model() -> MorphableModel:
-    return load_model(ASSETS / "head.npz")
+    return read_own_format(ASSETS / "head.npz")
 
 
-def load_model(path: str | os.PathLike[str]) -> MorphableModel:
-    """Loads a model in Lifemask's .npz format."""
+def is_own_format(path: Path) -> bool:
     try:
-        with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as archive:
+        with ZipFile(path) as archive:
+            return "lifemask_model.npy" in archive.namelist()
+    except (OSError, BadZipFile, ValueError, NotImplementedError):
+        return False
+
+
+def read_own_format(path: Path) -> MorphableModel:
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
             if archive["lifemask_model"] > FORMAT_VERSION:
-                raise ModelError(f"{Path(path).name} was written by a newer Lifemask. Update to load it.")
-            return _assemble(archive)
+                raise ModelError(f"{path.name} was written by a newer Lifemask. Update to load it.")
+            arrays = dict(archive)
+        return from_arrays(arrays | {name: arrays[name] * np.float32(BASIS_STEP) for name in BASES})
     except OSError as error:
         raise ModelError(f"Cannot read {path}: {error.strerror}.") from error
     except (BadZipFile, ZlibError, KeyError, ValueError, TypeError, EOFError) as error:
-        raise ModelError(f"{Path(path).name} is not a whole model in Lifemask's .npz format.") from error
+        raise ModelError(f"{path.name} is not a whole model in Lifemask's .npz format.") from error
 
 
 def save_model(model: MorphableModel, path: Path) -> None:
+    arrays = to_arrays(model) | {name: np.round(getattr(model, name) / BASIS_STEP).astype(np.int16) for name in BASES}
+    np.savez_compressed(path, lifemask_model=FORMAT_VERSION, **arrays)
+
+
+def to_arrays(model: MorphableModel) -> dict[str, Any]:
     topology = model.topology
     arrays: dict[str, Any] = {
-        "lifemask_model": FORMAT_VERSION,
         "name": model.name,
         "quads": topology.quads.astype(np.int32),
         "uvs": topology.uvs.astype(np.float32),
@@ -48,34 +61,48 @@ def save_model(model: MorphableModel, path: Path) -> None:
         "mean": model.mean.astype(np.float32),
         "expression_names": model.expression_names,
         "colours": model.colours.astype(np.float32),
-        **{name: np.round(getattr(model, name) / BASIS_STEP).astype(np.int16) for name in ("identity", "expressions")},
-        **{f"region/{name}": values.astype(np.float32) for name, values in model.regions.items()},
-        **{f"line/{name}": vertices.astype(np.int32) for name, vertices in model.lines.items()},
+        **{name: getattr(model, name) for name in BASES},
     }
-    for name in ("tracked", "dense", "landmarks"):
-        arrays |= {f"{name}/{field}": values for field, values in vars(getattr(model, name)).items()}
-    np.savez_compressed(path, **arrays)
+    groups = {name: vars(getattr(model, name)) for name in POINTS}
+    groups["region"] = {name: values.astype(np.float32) for name, values in model.regions.items()}
+    groups["line"] = {name: vertices.astype(np.int32) for name, vertices in model.lines.items()}
+    if model.own and model.stand_in:
+        groups["own"] = {name: value for name, value in vars(model.own).items() if value is not None}
+        groups |= {"stand_in": to_arrays(model.stand_in.model), "anchors": vars(model.stand_in.anchors)}
+    return arrays | {f"{group}/{name}": value for group, members in groups.items() for name, value in members.items()}
 
 
-def _assemble(archive: Any) -> MorphableModel:
+def from_arrays(arrays: Mapping[str, Any]) -> MorphableModel:
     def group(prefix: str) -> dict[str, Any]:
-        return {key.removeprefix(f"{prefix}/"): archive[key] for key in archive if key.startswith(f"{prefix}/")}
+        return {key.removeprefix(f"{prefix}/"): arrays[key] for key in arrays if key.startswith(f"{prefix}/")}
 
-    def points(name: str) -> SurfacePoints:
-        return SurfacePoints(archive[f"{name}/corners"], archive[f"{name}/weights"])
-
-    part_names = tuple(archive["part_names"].tolist())
+    own = group("own")
     return MorphableModel(
-        name=str(archive["name"]),
-        topology=Topology(archive["quads"], archive["uvs"], archive["quad_parts"], part_names),
-        mean=archive["mean"].astype(float),
-        identity=archive["identity"] * np.float32(BASIS_STEP),
-        expressions=archive["expressions"] * np.float32(BASIS_STEP),
-        expression_names=tuple(archive["expression_names"].tolist()),
-        colours=archive["colours"],
+        name=str(arrays["name"]),
+        topology=Topology(arrays["quads"], arrays["uvs"], arrays["quad_parts"], tuple(arrays["part_names"].tolist())),
+        mean=arrays["mean"].astype(float),
+        identity=arrays["identity"],
+        expressions=arrays["expressions"],
+        expression_names=tuple(arrays["expression_names"].tolist()),
+        colours=arrays["colours"],
         regions=group("region"),
         lines=group("line"),
-        tracked=points("tracked"),
-        dense=points("dense"),
-        landmarks=points("landmarks"),
+        tracked=SurfacePoints(**group("tracked")),
+        dense=SurfacePoints(**group("dense")),
+        landmarks=SurfacePoints(**group("landmarks")),
+        own=_own_parameters(own) if own else None,
+        stand_in=StandIn(from_arrays(group("stand_in")), SurfacePoints(**group("anchors"))) if own else None,
+    )
+
+
+def _own_parameters(own: dict[str, Any]) -> OwnParameters:
+    names, (low, high) = tuple(own["expression_names"].tolist()), own["expression_range"].tolist()
+    return OwnParameters(
+        str(own["terms"]),
+        own["origin"],
+        own["expressions"],
+        names,
+        (low, high),
+        own.get("colour_basis"),
+        own.get("uvs"),
     )

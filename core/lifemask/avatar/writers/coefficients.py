@@ -12,9 +12,11 @@ from lifemask.options import FIT_FORMAT_VERSION
 
 
 def describe_fit(head: Head) -> dict[str, Any]:
+    own = head.model.own
     views = [
         {
             "expression": view.expression,
+            **({"model_expression": view.model_expression} if own else {}),
             "camera": _plain(view.camera),
             "landmarks": view.landmarks.round(2).tolist(),
         }
@@ -23,8 +25,10 @@ def describe_fit(head: Head) -> dict[str, Any]:
     return {
         "lifemask_fit": FIT_FORMAT_VERSION,
         "model": head.model.name,
+        **({"terms": own.terms, "origin": own.origin.tolist()} if own else {}),
         "identity": head.identity.tolist(),
         "correction": head.correction and _plain(head.correction),
+        **({} if head.colour is None else {"colour": head.colour.tolist()}),
         "views": views,
     }
 

@@ -9,8 +9,8 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.avatar.head import Head
-from lifemask.avatar.materials import ROUGHNESS, encode_picture
-from lifemask.geometry.mesh import triangulate, vertex_normals
+from lifemask.avatar.materials import INVISIBLE, ROUGHNESS, encode_picture
+from lifemask.geometry.mesh import triangles_in, vertex_normals
 
 FLOAT, UNSIGNED_INT = 5126, 5125
 VERTEX_DATA, INDEX_DATA = 34962, 34963
@@ -48,7 +48,7 @@ def encode(head: Head, path: Path) -> dict[Path, bytes]:
     targets = [(key, vertex_normals(head.vertices + key, head.triangles) - normals) for key in head.shape_keys.values()]
     primitives = []
     for part in range(len(topology.part_names)):
-        used, indices = np.unique(triangulate(quads[topology.quad_parts == part]), return_inverse=True)
+        used, indices = np.unique(triangles_in(quads[topology.quad_parts == part]), return_inverse=True)
 
         def shape(positions: FloatArray, directions: FloatArray, rows: FloatArray = originals[used]) -> dict[str, int]:
             return {"POSITION": buffer.accessor(positions[rows]), "NORMAL": buffer.accessor(directions[rows])}
@@ -86,4 +86,6 @@ def encode(head: Head, path: Path) -> dict[Path, bytes]:
 
 def _material(part: str) -> dict[str, Any]:
     shading = {"baseColorTexture": {"index": 0}, "metallicFactor": 0, "roughnessFactor": ROUGHNESS[part]}
+    if part == INVISIBLE:
+        return {"name": part, "pbrMetallicRoughness": {"baseColorFactor": [1, 1, 1, 0]}, "alphaMode": "MASK"}
     return {"name": part, "pbrMetallicRoughness": shading, "doubleSided": part == "lashes"}

@@ -1,4 +1,4 @@
-"""Wavefront OBJ in quads, with its material file and texture beside it."""
+"""Wavefront OBJ in the model's own faces, with its material file and texture beside it."""
 
 import re
 from pathlib import Path
@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from lifemask.avatar.head import Head
-from lifemask.avatar.materials import ROUGHNESS, encode_picture
+from lifemask.avatar.materials import INVISIBLE, ROUGHNESS, encode_picture
 from lifemask.geometry.mesh import vertex_normals
 
 
@@ -24,9 +24,11 @@ def encode(head: Head, path: Path) -> dict[Path, bytes]:
     materials = []
     for index, part in enumerate(topology.part_names):
         lines += [f"usemtl {part}", "s 1"]
-        lines += [("f" + " {}/{}/{}" * 4).format(*row) for row in corners[topology.quad_parts == index].tolist()]
+        faces = corners[topology.quad_parts == index].tolist()
+        lines += [("f" + " {}/{}/{}" * (3 if row[6] == row[9] else 4)).format(*row) for row in faces]
         shininess = 1000 * (1 - ROUGHNESS[part]) ** 2
         materials += [f"newmtl {part}", "Kd 1 1 1", "Ks 0.3 0.3 0.3", f"Ns {shininess:.0f}", f"map_Kd {texture.name}"]
+        materials += ["d 0"] * (part == INVISIBLE)
     texts = {library: materials, path: lines}
     return {texture: encode_picture(head.texture)} | {
         name: "\n".join([*text, ""]).encode() for name, text in texts.items()

@@ -1,0 +1,71 @@
+"""What operators share that wait for the worker: modal with a window, and blocking in a script."""
+
+import time
+from contextlib import closing
+from typing import TYPE_CHECKING
+
+import bpy
+from bpy.types import Context, Event
+
+from lifemask.errors import LifemaskError
+
+from . import viewport
+
+if TYPE_CHECKING:
+    from bpy.types import Operator as Base
+else:
+    Base = object
+
+TIMER_SECONDS, WAIT_SECONDS = 0.03, 0.003
+
+
+class Waiting(Base):
+    """The operator adds `begin()`, which returns its task, and `finish(context, task)`."""
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            self._task = self.begin()
+            if self.options.is_invoke and not self.options.is_repeat and not bpy.app.background:
+                self._timer = context.window_manager.event_timer_add(TIMER_SECONDS, window=context.window)
+                context.window_manager.modal_handler_add(self)
+                return {"RUNNING_MODAL"}
+            with closing(self._task):
+                while not self._task.poll():
+                    time.sleep(WAIT_SECONDS)
+                self.finish(context, self._task)
+        except LifemaskError as error:
+            return self._fail(error)
+        return {"FINISHED"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if event.type == "ESC" and event.value == "PRESS":
+            self.cancel(context)
+            self.report({"INFO"}, "Cancelled")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        try:
+            finished = self._task.poll()
+        except LifemaskError as error:
+            self.cancel(context)
+            return self._fail(error)
+        # Changing the mode or the selection would pull the ground from under a transform or a stroke.
+        if not finished or viewport.user_is_mid_action(context):
+            viewport.show_progress(context, self._task.status)
+            return {"PASS_THROUGH"}
+        try:
+            self.finish(context, self._task)
+        finally:
+            self.cancel(context)
+        return {"FINISHED"}
+
+    def cancel(self, context: Context) -> None:
+        """Blender also calls this when the file browser is dismissed, and when a file is loaded meanwhile."""
+        if hasattr(self, "_timer"):
+            context.window_manager.event_timer_remove(self._timer)
+            self._task.close()
+            viewport.show_progress(context, None)
+
+    def _fail(self, error: LifemaskError) -> set[str]:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}

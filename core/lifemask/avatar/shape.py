@@ -1,0 +1,51 @@
+"""One person's neutral head and ARKit keys, on the working mesh and on the model's own."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lifemask.arrays import FloatArray
+from lifemask.avatar.shape_keys import adapt_keys, close_blinks
+from lifemask.fitting.correction import Correction, correction_of, pliable
+from lifemask.model.morphable import MorphableModel
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    model: MorphableModel
+    coefficients: FloatArray  # of `fitted`
+
+    @property
+    def identity(self) -> FloatArray:
+        return self.coefficients[: self.model.identity.shape[2]]
+
+    @cached_property
+    def correction(self) -> Correction | None:
+        return correction_of(self.model.working, self.coefficients)
+
+    @property
+    def fitted(self) -> MorphableModel:
+        """The model that the solver worked with."""
+        return pliable(self.model.working) if self.correction else self.model.working
+
+    @cached_property
+    def working_neutral(self) -> FloatArray:
+        return self.fitted.shape(self.coefficients)
+
+    @cached_property
+    def working_keys(self) -> FloatArray:
+        return adapt_keys(self.model.working, self.working_neutral)
+
+    @cached_property
+    def neutral(self) -> FloatArray:
+        if self.model.stand_in is None:
+            return self.working_neutral
+        return self.model.shape(self.identity) + (self.correction.at(self.model.mean) if self.correction else 0)
+
+    @cached_property
+    def keys(self) -> FloatArray:
+        """(V, 3, E)."""
+        model = self.model
+        if model.stand_in is None:
+            return self.working_keys
+        keys = model.expressions + model.carry(self.working_keys - model.working.expressions)
+        return close_blinks(keys, model.expression_names, model.lines, self.neutral)

@@ -1,0 +1,63 @@
+"""The head as one photo shows it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from lifemask.arrays import FloatArray
+from lifemask.avatar.shape import Shape
+from lifemask.avatar.shape_keys import adapt_weights
+from lifemask.fitting.camera import Camera
+from lifemask.fitting.evidence import model_points
+from lifemask.fitting.manners import in_plain_keys
+from lifemask.fitting.own_parameters import own_expression
+from lifemask.fitting.terms import PosedHead
+from lifemask.model.morphable import blend
+from lifemask.perception.observation import Observation
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class View:
+    observation: Observation
+    fit: PosedHead
+    _shape: Shape
+
+    @cached_property
+    def camera(self) -> Camera:
+        return self.fit.pose.camera
+
+    @cached_property
+    def landmarks(self) -> FloatArray:
+        """(68, 2) pixels, hidden ones too."""
+        return self.camera.project(model_points(self._shape.fitted)["marks"].at(self.fit.identity, self.fit.expression))
+
+    @cached_property
+    def _weights(self) -> FloatArray:
+        model, weights = self._shape.model.working, self.fit.expression
+        weights = in_plain_keys(model, weights) if self._shape.correction else weights
+        return adapt_weights(weights, model.expressions, self._shape.working_keys)
+
+    @cached_property
+    def expression(self) -> dict[str, float]:
+        """The weight of each ARKit key, 0..1."""
+        return dict(zip(self._shape.model.expression_names, self._weights.tolist(), strict=True))
+
+    @cached_property
+    def model_expression(self) -> dict[str, float]:
+        """The same expression in a loaded model's own keys, in place of the ARKit ones."""
+        model = self._shape.model
+        return own_expression(model, self.surface - self._shape.neutral) if model.own else {}
+
+    @cached_property
+    def vertices(self) -> FloatArray:
+        """(V, 3) with the keys at `expression`."""
+        return self._shape.neutral + blend(self._shape.keys, self._weights)
+
+    @cached_property
+    def working_surface(self) -> FloatArray:
+        return self._shape.fitted.shape(self.fit.identity, self.fit.expression)
+
+    @cached_property
+    def surface(self) -> FloatArray:
+        """(V, 3) as the solver found them, which in a smile is nearer the photo than the keys can come."""
+        shape = self._shape
+        return shape.neutral + shape.model.carry(self.working_surface - shape.working_neutral)

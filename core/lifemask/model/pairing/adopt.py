@@ -1,0 +1,109 @@
+"""Another maker's model -> one that works with everything."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from lifemask.arrays import FloatArray, IntArray
+from lifemask.avatar.shape_keys import close_blinks
+from lifemask.geometry.mesh import edges, triangles_in
+from lifemask.geometry.nearest import Surface
+from lifemask.geometry.surface import SurfacePoints
+from lifemask.model.morphable import MorphableModel, OwnParameters, StandIn, Topology
+from lifemask.model.native import PARTS, NativeModel
+from lifemask.model.pairing.binding import Grouped, at_the_mouth, bind, with_pieces_aligned
+from lifemask.model.pairing.groups import PART_OF_GROUP, Group, lip_line, our_groups, skin_of, their_groups
+from lifemask.model.pairing.lids import find_lids, retract_eyes
+from lifemask.model.pairing.stand_in import build_stand_in
+from lifemask.model.pairing.transfer import transfer_keys
+from lifemask.model.pairing.unwrap import transfer_uvs
+from lifemask.model.pairing.wrap import wrap
+from lifemask.model.registration import Registration
+from lifemask.model.storage import embedded_model
+
+
+def adopt(native: NativeModel, progress: Callable[[float, str], None] = lambda share, step: None) -> MorphableModel:
+    """Its vertices keep their order, size and axes. The origin moves to the neck's pivot."""
+    progress(0, "Registering the model")
+    whole_skin = skin_of(native)
+    placed = wrap(embedded_model(), native, whole_skin)
+    origin = placed.placement.translation
+    native, ours = replace(native, mean=native.mean - origin), _laid_on(embedded_model(), placed)
+
+    progress(0.5, "Pairing the model's vertices")
+    lips, groups = lip_line(ours, ours.mean), our_groups(ours, ours.mean)
+    head = Grouped(native.mean, triangles_in(native.quads), their_groups(ours, ours.mean, groups, native, whole_skin))
+    skin = replace(head, triangles=whole_skin[(head.groups[whole_skin] <= Group.LOWER).all(axis=1)])
+    twins = bind(Grouped(ours.mean, ours.topology.triangles, groups), skin, lips)
+    stand_in = build_stand_in(ours, native, skin, twins)
+    originals, _, split_quads = ours.topology.unwelded
+    split = Grouped(stand_in.mean[originals], triangles_in(split_quads), groups[originals])
+    aligned = with_pieces_aligned(head, split, ~np.isin(np.arange(len(native.mean)), whole_skin))
+    on_split = bind(aligned, split, lips)
+    anchors = SurfacePoints(originals[on_split.corners].astype(np.int32), on_split.weights)
+
+    progress(0.75, "Transferring the shape keys")
+    source, lines = Grouped(stand_in.mean, ours.topology.triangles, groups), find_lids(stand_in, skin)
+    keys = transfer_keys(source, ours.expressions, aligned, _joined(head, lips), anchors)
+    keys = close_blinks(keys, ours.expression_names, lines, native.mean)
+    for index, name in enumerate(ours.expression_names):
+        if name in native.arkit:
+            keys[:, :, index] = native.arkit[name]
+        elif name.startswith("eyeBlink"):
+            retract_eyes(head, skin.triangles, keys[:, :, index])
+
+    surface = Surface(native.mean, whole_skin)
+    regions = {name: anchors.on(values) for name, values in ours.regions.items()}
+    regions["exterior"] = 1.0 * (regions["exterior"] > 0.5) * np.isin(np.arange(len(native.mean)), skin.triangles)
+    return MorphableModel(
+        name=native.name,
+        topology=_topology(native, head.groups, transfer_uvs(stand_in, aligned, native.quads, on_split, lips)),
+        mean=native.mean,
+        identity=native.identity,
+        expressions=keys,
+        expression_names=ours.expression_names,
+        colours=anchors.on(ours.colours) if native.colours is None else native.colours,
+        regions=regions,
+        lines=lines,
+        tracked=surface.nearest(ours.tracked.on(stand_in.mean))[0],
+        dense=surface.nearest(ours.dense.on(stand_in.mean))[0],
+        landmarks=surface.nearest(ours.landmarks.on(stand_in.mean))[0],
+        own=_own_parameters(native, origin),
+        stand_in=StandIn(stand_in, anchors),
+    )
+
+
+def _laid_on(ours: MorphableModel, placed: Registration) -> MorphableModel:
+    turn = (placed.placement.scale * placed.placement.rotation).astype(np.float32)
+    mean = placed.vertices - placed.placement.translation
+    return replace(ours, mean=mean, identity=turn @ ours.identity, expressions=turn @ ours.expressions)
+
+
+def _joined(head: Grouped, lips: FloatArray) -> IntArray:
+    """The edges that do not bridge the lips, or lid and eyeball."""
+    pairs = edges(head.triangles)[0]
+    groups = np.where((head.groups > Group.LOWER) | at_the_mouth(head.vertices, lips), head.groups, -1)[pairs]
+    plain_skin = (groups.min(axis=1) < 0) & (groups.max(axis=1) <= Group.LOWER)
+    return pairs[(groups[:, 0] == groups[:, 1]) | plain_skin]
+
+
+def _topology(native: NativeModel, groups: IntArray, uvs: FloatArray) -> Topology:
+    parts = PART_OF_GROUP[groups[native.quads].max(axis=1)]
+    if native.quad_parts is not None:
+        parts = np.where(native.quad_parts > 0, np.array(PARTS)[native.quad_parts], parts)
+    names = tuple(name for name in dict.fromkeys([*PART_OF_GROUP.tolist(), *PARTS]) if name in parts)
+    return Topology(native.quads, uvs, np.argmax(parts[:, None] == np.array(names), axis=1), names)
+
+
+def _own_parameters(native: NativeModel, origin: FloatArray) -> OwnParameters:
+    names = native.expression_names or [f"{index:03}" for index in range(native.expressions.shape[2])]
+    return OwnParameters(
+        native.terms,
+        origin,
+        native.expressions,
+        tuple(f"exp_{name}" for name in names),
+        native.expression_range,
+        native.colour_basis,
+        native.uvs,
+    )

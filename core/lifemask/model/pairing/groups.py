@@ -1,0 +1,106 @@
+"""Sorts vertices into groups that lie close together and yet move apart: the lips, lids and eyeballs, rows of teeth."""
+
+from enum import IntEnum
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from lifemask.arrays import BoolArray, FloatArray, IntArray
+from lifemask.geometry.graph import fill_in, pieces
+from lifemask.geometry.mesh import dot, edges, triangles_in, vertex_areas, vertex_normals
+from lifemask.model.morphable import MorphableModel
+from lifemask.model.native import PARTS, NativeModel
+from lifemask.model.pairing.sight import fronts, in_sight
+from lifemask.perception import landmark_sets as sets
+
+
+class Group(IntEnum):
+    UPPER = 0  # the skin above the mouth
+    LOWER = 1
+    EYES = 2
+    UPPER_TEETH = 3
+    LOWER_TEETH = 4
+    TONGUE = 5
+    LASHES = 6
+
+
+PART_OF_GROUP = np.array(["skin", "skin", "eyes", "teeth", "teeth", "tongue", "lashes"])
+# Metres.
+LIP_DOUBT, EYE_DEPTH, JAW_TRAVEL = 0.0015, 0.005, 0.003
+CREASE = 0.05  # between normals, one less the cosine
+
+
+def skin_of(native: NativeModel) -> IntArray:
+    """The triangles of the largest connected piece."""
+    quads = native.quads if native.quad_parts is None else native.quads[native.quad_parts == PARTS.index("skin")]
+    triangles = triangles_in(quads)
+    labels = pieces(edges(triangles)[0], len(native.mean))
+    return triangles[labels[triangles[:, 0]] == np.bincount(labels, vertex_areas(native.mean, triangles)).argmax()]
+
+
+def our_groups(ours: MorphableModel, wrapped: FloatArray) -> IntArray:
+    groups = _below_the_lips(ours, wrapped, wrapped, ours.topology.triangles_of("skin")).astype(int)
+    with_jaw = np.linalg.norm(ours.expressions[:, :, ours.expression_names.index("jawOpen")], axis=1) > JAW_TRAVEL
+    for group in list(Group)[Group.EYES :]:
+        members = ours.topology.parts[PART_OF_GROUP[group]]
+        groups[members[with_jaw[members]] if group == Group.LOWER_TEETH else members] = group
+    return groups
+
+
+def their_groups(
+    ours: MorphableModel, wrapped: FloatArray, groups: IntArray, native: NativeModel, skin: IntArray
+) -> IntArray:
+    """A loose piece goes by its part, if the model names one, or else by what most of it lies near."""
+    vertices, outer = native.mean, np.flatnonzero((groups > Group.LOWER) | (ours.regions["exterior"] > 0))
+    labels = pieces(edges(native.quads)[0], len(vertices))
+    found = groups[outer[cKDTree(wrapped[outer]).query(vertices)[1]]]
+    found[found == Group.LOWER_TEETH] = Group.UPPER_TEETH
+    votes = np.bincount(labels * len(Group) + found, minlength=(labels.max() + 1) * len(Group)).reshape(-1, len(Group))
+    found, members = votes.argmax(axis=1)[labels], np.unique(skin)
+    for group in (Group.EYES, Group.UPPER_TEETH, Group.TONGUE) if native.quad_parts is not None else ():
+        found[native.quads[native.quad_parts == PARTS.index(PART_OF_GROUP[group])]] = group
+    found[members] = Group.UPPER
+    if (teeth := np.flatnonzero(found == Group.UPPER_TEETH)).size:
+        found[teeth[_in_the_lower_row(vertices[teeth], labels[teeth])]] = Group.LOWER_TEETH
+    found[members] = _below_the_lips(ours, wrapped, vertices, skin)[members]
+    found[members[_between_the_lids(ours, wrapped, vertices, skin)[members]]] = Group.EYES
+    return found
+
+
+def lip_line(ours: MorphableModel, wrapped: FloatArray) -> FloatArray:
+    """(P, 3) where the lips meet, from the right corner to the left."""
+    loop = ours.dense[sets.among_features(sets.INNER_LIPS)].on(wrapped)
+    return (loop[:11] + np.roll(loop[::-1], 1, axis=0)[:11]) / 2
+
+
+def _below_the_lips(ours: MorphableModel, wrapped: FloatArray, vertices: FloatArray, skin: IntArray) -> BoolArray:
+    """Where the lips touch, and inside them, height says nothing; there a vertex sides with those it is joined to."""
+    line = lip_line(ours, wrapped)
+    height = vertices[:, 1] - np.interp(vertices[:, 0], line[:, 0], line[:, 1])
+    sure = np.isin(np.arange(len(vertices)), skin[in_sight(vertices, skin)]) & (np.abs(height) > LIP_DOUBT)
+    pairs, normals = edges(skin)[0], vertex_normals(vertices, skin)
+    # Lips that are one surface part along its crease.
+    flatness = np.exp((dot(normals[pairs[:, 0]], normals[pairs[:, 1]]) - 1) / CREASE) + 0.01
+    return fill_in(np.sign(height), sure, pairs, flatness) < 0
+
+
+def _in_the_lower_row(teeth: FloatArray, labels: IntArray) -> BoolArray:
+    """By the side of the bite's plane on which each piece lies. One that spans both sides is split."""
+    design = np.column_stack([teeth[:, 2], np.ones(len(teeth))])
+    heights = teeth[:, 1] - design @ np.linalg.lstsq(design, teeth[:, 1], rcond=None)[0]
+    below = np.bincount(labels, heights < 0)[labels] / np.bincount(labels)[labels]
+    return np.where(np.abs(below - 0.5) > 0.15, below > 0.5, heights < 0)
+
+
+def _between_the_lids(ours: MorphableModel, wrapped: FloatArray, vertices: FloatArray, skin: IntArray) -> BoolArray:
+    """In a model made from scans, what shows of the eyeballs is part of the skin's surface."""
+    pupils = ours.dense[sets.among_features(sets.PUPILS)].on(wrapped)
+    inside = np.zeros(len(vertices), bool)
+    for side, pupil, front in zip(("right", "left"), pupils, fronts(vertices, skin, pupils), strict=True):
+        if front > pupil[2] - EYE_DEPTH:
+            rim = wrapped[np.r_[ours.lines[f"{side}_upper_lid"], ours.lines[f"{side}_lower_lid"][::-1]]]
+            near = np.flatnonzero(np.linalg.norm(vertices - pupil, axis=1) < np.ptp(rim[:, 0]))
+            outline = rim[:, :2].astype(np.float32)
+            inside[near] = [cv2.pointPolygonTest(outline, place, False) > 0 for place in vertices[near, :2].tolist()]
+    return inside
