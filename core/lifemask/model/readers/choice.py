@@ -29,6 +29,7 @@ USUAL_NAMES = (
 )
 # Kept beside models and not needed, but easily taken for one.
 BYSTANDERS = {".mat": ("facemodel_info.mat", "sigma_exp.mat"), ".pkl": ("param_whitening.pkl", "ncc_code.npy")}
+EXAMPLES = {".mat": ("01_MorphableModel.mat", names.FROM_BASEL), ".pkl": ("bfm_noneck_v3.pkl", names.FROM_3DDFA_V2)}
 SUPPORTED = (
     "Lifemask reads its own .npz, the Basel Face Model (.mat, .h5, or 3DDFA_V2's .pkl), FLAME (.pkl), GNM Head (.npz) "
     "and ICT-FaceKit's folder."
@@ -71,7 +72,8 @@ def read_model(path: Path, progress: Callable[[float], None]) -> NativeModel:
 def _facekit_mesh(path: Path) -> Path | None:
     """ICT-FaceKit's neutral mesh, if the path is in that model or holds it."""
     folder = path if path.is_dir() else path.parent
-    if folder != path and path.suffix.lower() in READERS.keys() - {".obj"} and path.name.lower() != names.KIT_DELTAS:
+    is_anothers = path.suffix.lower() in READERS.keys() - {".obj"} or _served_by(path.name)
+    if folder != path and is_anothers and path.name.lower() != names.KIT_DELTAS:
         return None
     folder = listing(folder).get(names.KIT_FOLDER.lower(), folder)
     mesh = listing(folder).get(names.KIT_MESH)
@@ -90,10 +92,10 @@ def _facekit_companions(mesh: Path) -> list[Path]:
 
 def _main_file(path: Path) -> Path:
     if path.is_dir():
-        folder, suffixes, flaw = path, READERS.keys() - {".obj"}, "there is no model in this folder"
+        folder, suffixes, flaw = path, READERS.keys() - {".obj"}, f"there is no model in this folder. {SUPPORTED}"
     elif suffixes := _served_by(path.name):
-        folder, flaw = path.parent, "it only goes with a model such as 01_MorphableModel.mat or bfm_noneck_v3.pkl"
-        flaw += f", and there is none beside it. {names.FROM_BASEL} {names.FROM_3DDFA_V2[:-1]}"
+        example, source = EXAMPLES[min(suffixes)]
+        folder, flaw = path.parent, f"it only goes with a model such as {example}, and none is beside it. {source}"
     elif path.suffix.lower() in READERS:
         return path
     else:
@@ -104,7 +106,7 @@ def _main_file(path: Path) -> Path:
     usual = [file for name, file in files.items() if any(fnmatchcase(name, pattern) for pattern in USUAL_NAMES)]
     found = usual or list(files.values())
     if not found:
-        raise ModelError(f"Cannot load {path.name or path}: {flaw}." + f" {SUPPORTED}" * (folder == path))
+        raise ModelError(f"Cannot load {path.name or path}: {flaw}")
     if len(found) > 1:
         raise ModelError(f"{folder} holds several models. Choose one: {', '.join(file.name for file in found)}.")
     return found[0]

@@ -41,7 +41,7 @@ class Contents:
         stored = self.read(key)
         if not isinstance(stored, np.ndarray | np.generic) or stored.dtype.kind not in "biuf":
             raise Flaw(f"{key} is not an array of numbers")
-        values: FloatArray = np.require(stored.transpose(axes) if axes else stored, dtype, "CWE")
+        values: FloatArray = np.require(np.transpose(stored, axes) if axes else stored, dtype, ["C", "W"])
         if not np.isfinite([values.min(initial=0), values.max(initial=0)]).all():
             raise Flaw(f"{key} holds values that are NaN or infinite")
         return values
@@ -70,10 +70,10 @@ class Contents:
         basis = self.numbers(key, dtype=np.float32).reshape(vertices, 3, modes)
         return scaled(basis, scale, key)
 
-    def stacked_basis(self, key: str, vertices: int, scale: float = 1.0) -> FloatArray:
+    def stacked_basis(self, key: str, vertices: int) -> FloatArray:
         """(V, 3, K), stored as (K, V, 3)."""
         self.modes(key, None, vertices, 3)
-        return scaled(self.numbers(key, dtype=np.float32, axes=(1, 2, 0)), scale, key)
+        return self.numbers(key, dtype=np.float32, axes=(1, 2, 0))
 
     def modes(self, key: str, *shape: int | None) -> int:
         """The length of the axis that is given as None."""

@@ -53,6 +53,8 @@ def parsing(kind: str) -> Iterator[None]:
         yield
     except Flaw:
         raise
+    except MemoryError as error:
+        raise Flaw("it needs more memory than is free") from error
     except Exception as error:
         raise Flaw(f"it is cut off, damaged or not {kind}") from error
 

@@ -1,6 +1,5 @@
 """ICT-FaceKit, the scan-based model that calibration measures against and training draws heads from."""
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,8 +9,9 @@ from lifemask.arrays import FloatArray, IntArray
 from lifemask.geometry.mesh import vertex_areas
 from lifemask.geometry.rigid import Similarity, similarity_motions
 from lifemask.model.morphable import MorphableModel
+from lifemask.model.readers.facekit import arkit_spelling, read_kit
+from lifemask.model.readers.names import KIT_FOLDER, KIT_MESH
 from lifemask.model.registration import Correspondence, Template, register
-from lifemask.model.wavefront import read_obj
 
 SKIN_VERTICES = 11248
 ANCHORS = [36, 39, 42, 45, 30, 33, 48, 51, 54, 57, 8]
@@ -36,19 +36,14 @@ class FaceKit:
 
 
 def load_facekit(folder: Path) -> FaceKit:
-    """Reads `FaceXModel/` and, beside it, `deltas.npz` with every mode as an offset in centimetres."""
-    vertices, _, groups = read_obj((folder / "FaceXModel/generic_neutral_mesh.obj").read_text(), "usemtl")
+    kit = read_kit(folder / KIT_FOLDER / KIT_MESH, lambda _: None)
     parts = {
         name: np.array([(face[0][0], face[i][0], face[i + 1][0]) for face in faces for i in range(1, len(face) - 1)])
-        for name, faces in groups.items()
+        for name, faces in kit.faces.items()
     }
-    deltas = np.load(folder / "deltas.npz")
-    identity, expression = (deltas[key].astype(np.float32) / 100 for key in ("identity", "expression"))
-    names = [name.replace("_L", "Left").replace("_R", "Right") for name in deltas["expression_names"].tolist()]
-    expressions = dict(zip(names, expression, strict=True))
+    expressions = {arkit_spelling(name): offsets for name, offsets in kit.poses.items()}
     expressions["browInnerUp"] = expressions["browInnerUpLeft"] + expressions["browInnerUpRight"]
-    landmarks = json.loads((folder / "FaceXModel/vertex_indices.json").read_text())["idx_to_landmark_verts"]
-    return FaceKit(vertices / 100, identity, expressions, parts, np.array(landmarks))
+    return FaceKit(kit.mean, kit.identity, expressions, parts, kit.landmarks)
 
 
 def register_facekit(template: Template, landmarks: list[int], kit: FaceKit) -> Correspondence:

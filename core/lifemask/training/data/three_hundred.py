@@ -1,6 +1,5 @@
 """300W-LP, the paper's training set, in the part of the Basel Face Model that 3DDFA's `train.configs` holds."""
 
-import pickle
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +9,8 @@ from scipy.io import loadmat
 from lifemask.arrays import ByteArray, FloatArray
 from lifemask.errors import LifemaskError
 from lifemask.geometry.rigid import rotation_from_vector
+from lifemask.model.readers.flaws import reading
+from lifemask.model.readers.pickles import unpickle
 from lifemask.perception.photo import load_photo
 from lifemask.training.space import EXPRESSION, MARKS, POSE, SHAPE, Space, Target
 
@@ -76,17 +77,6 @@ def _read_annotation(path: Path) -> FloatArray:
     return np.r_[pose.ravel(), labels["Shape_Para"].ravel()[:SHAPE], labels["Exp_Para"].ravel()[:EXPRESSION]]
 
 
-class _ArraysOnly(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        allowed = {"_reconstruct": np.empty(0).__reduce__()[0], "ndarray": np.ndarray, "dtype": np.dtype}
-        if module.split(".")[0] != "numpy" or name not in allowed:
-            raise pickle.UnpicklingError(f"it asks for {module}.{name}")
-        return allowed[name]
-
-
 def _unpickled(path: Path) -> Any:
-    with path.open("rb") as file:
-        try:
-            return _ArraysOnly(file, encoding="latin1").load()
-        except (pickle.UnpicklingError, EOFError) as error:
-            raise LifemaskError(f"{path.name} does not hold plain arrays: {error}.") from error
+    with reading(path, "It belongs in 3DDFA's train.configs."):
+        return unpickle(path)
