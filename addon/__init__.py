@@ -2,9 +2,9 @@
 
 import bpy
 
-from . import command, menus, panels, reconstruct, views, worker
+from . import command, menus, models, panels, reconstruct, views, worker
 
-CLASSES = [*reconstruct.CLASSES, *views.CLASSES, *panels.CLASSES, *menus.CLASSES]
+CLASSES = [*models.CLASSES, *reconstruct.CLASSES, *views.CLASSES, *panels.CLASSES, *menus.CLASSES]
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(CLASSES)
 _commands: list[object] = []
 

@@ -1,5 +1,6 @@
 """`blender --command lifemask`: the library's command, with .blend and .fbx as further outputs."""
 
+import os
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -8,7 +9,10 @@ from typing import TYPE_CHECKING
 
 import bpy
 
+from lifemask.options import CACHE_VARIABLE
+
 from .scene import add_head
+from .worker import cache_folder
 
 if TYPE_CHECKING:
     from lifemask import Head
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
 def run(arguments: list[str]) -> int:
     from lifemask.cli import main
 
+    os.environ[CACHE_VARIABLE] = cache_folder()
     return main(arguments, {".blend": partial(_encode, _save_blend), ".fbx": partial(_encode, _save_fbx)})
 
 

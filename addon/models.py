@@ -22,7 +22,7 @@ class LIFEMASK_preferences(AddonPreferences):
 
     model: StringProperty(
         name="Model",
-        description="A Basel Face Model, FLAME or GNM Head file, or ICT-FaceKit's folder. Empty for Lifemask's own head",
+        description="A Basel Face Model, FLAME or GNM Head file, or ICT-FaceKit's folder. Empty for our own head",
         subtype="FILE_PATH",
         update=lambda self, context: self.describe(Status()),
     )
@@ -60,7 +60,7 @@ def draw_name(layout: UILayout, name: str, terms: str) -> None:
         column.label(text=terms, translate=False)
 
 
-class LIFEMASK_OT_choose_model(Waiting, Operator):
+class LIFEMASK_OT_choose_model(Waiting):
     """Fit new heads with your copy of the Basel Face Model, FLAME or GNM Head, or with ICT-FaceKit's folder"""
 
     bl_idname = "lifemask.choose_model"

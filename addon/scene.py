@@ -10,7 +10,6 @@ from mathutils import Vector
 
 from . import stored
 from .cameras import build_camera, look_through
-from .mesh import build_head
 
 if TYPE_CHECKING:
     from lifemask.blender.parcel import Parcel
@@ -21,6 +20,8 @@ MADE = ("collections", "objects", "meshes", "cameras", "materials", "images")
 
 def add_head(context: Context, parcel: "Parcel") -> Object:
     """Adds one collection, and leaves its head selected and active."""
+    from .mesh import build_head  # imports NumPy, which enabling the add-on should not wait for
+
     scene, units = context.scene, context.scene.unit_settings
     units_per_metre = 1 if units.system == "NONE" else 1 / units.scale_length
     if context.mode != "OBJECT":

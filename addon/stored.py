@@ -9,6 +9,7 @@ from bpy.types import Object
 from lifemask.options import FIT_FORMAT_VERSION
 
 FIT, VIEW = "lifemask_fit", "lifemask_view"
+FAMILIES = {"ARKIT": "expression", "MODEL": "model_expression"}  # where a view holds each one's weights
 
 
 def write_fit(head: Object, fit: dict[str, Any]) -> None:
@@ -32,6 +33,16 @@ def views(head: Object) -> list[dict[str, Any]]:
     """Each photo's expression and camera; none if a newer Lifemask stored them."""
     fit = _parsed(head[FIT])
     return fit["views"] if fit["lifemask_fit"] <= FIT_FORMAT_VERSION else []
+
+
+def has_own_keys(head: Object) -> bool:
+    return any(view.get(FAMILIES["MODEL"]) for view in views(head))
+
+
+def model_of(head: Object) -> tuple[str, str]:
+    """Its name and licence terms."""
+    fit = _parsed(head[FIT])
+    return str(fit.get("model", "")), str(fit.get("terms", ""))
 
 
 def camera_of(head: Object, view: int) -> Object | None:

@@ -1,11 +1,15 @@
 # mypy: disable-error-code="valid-type"
 """Operators on a finished head: its photos' expressions and cameras."""
 
-from bpy.props import IntProperty
+from typing import Any
+
+from bpy.props import EnumProperty, IntProperty
 from bpy.types import Context, Object, Operator
 
 from . import stored
 from .cameras import look_through
+
+FAMILIES = [("ARKIT", "ARKit", "The 52 ARKit keys"), ("MODEL", "Model's Own", "The loaded model's expression keys")]
 
 
 class _OnHead:
@@ -29,13 +33,22 @@ class _OnView(_OnHead, Operator):
 
 
 class LIFEMASK_OT_apply_expression(_OnView):
-    """Set the shape keys to the expression that the photo shows"""
+    """Set one family of shape keys to the expression that the photo shows, and the other to 0"""
 
     bl_idname = "lifemask.apply_expression"
     bl_label = "Apply Photo's Expression"
 
+    family: EnumProperty(name="Keys", items=FAMILIES, options={"SKIP_SAVE"})
+
+    def execute(self, context: Context) -> set[str]:
+        if self.family == "MODEL" and not stored.has_own_keys(stored.head_of(context.active_object)):
+            self.report({"ERROR"}, "This head's model has no expression keys of its own.")
+            return {"CANCELLED"}
+        return super().execute(context)
+
     def act(self, context: Context, head: Object) -> bool:
-        _set_keys(head, stored.views(head)[self.view]["expression"])
+        view = stored.views(head)[self.view]
+        _set_keys(head, _at_rest(view) | view[stored.FAMILIES[self.family]])
         return True
 
 
@@ -63,8 +76,12 @@ class LIFEMASK_OT_reset_expression(_OnHead, Operator):
     def execute(self, context: Context) -> set[str]:
         head = stored.head_of(context.active_object)
         for view in stored.views(head)[:1]:
-            _set_keys(head, dict.fromkeys(view["expression"], 0.0))
+            _set_keys(head, _at_rest(view))
         return {"FINISHED"}
+
+
+def _at_rest(view: dict[str, Any]) -> dict[str, float]:
+    return {name: 0.0 for family in stored.FAMILIES.values() for name in view.get(family, ())}
 
 
 def _set_keys(head: Object, weights: dict[str, float]) -> None:

@@ -2,24 +2,18 @@
 
 import time
 from contextlib import closing
-from typing import TYPE_CHECKING
 
 import bpy
-from bpy.types import Context, Event
+from bpy.types import Context, Event, Operator
 
 from lifemask.errors import LifemaskError
 
 from . import viewport
 
-if TYPE_CHECKING:
-    from bpy.types import Operator as Base
-else:
-    Base = object
-
 TIMER_SECONDS, WAIT_SECONDS = 0.03, 0.003
 
 
-class Waiting(Base):
+class Waiting(Operator):
     """The operator adds `begin()`, which returns its task, and `finish(context, task)`."""
 
     def execute(self, context: Context) -> set[str]:

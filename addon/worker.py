@@ -11,12 +11,18 @@ import bpy
 
 from lifemask.blender.job import Job, Status
 from lifemask.errors import LifemaskError
+from lifemask.options import CACHE_VARIABLE
 
 if TYPE_CHECKING:
     from lifemask.blender.parcel import Parcel
 
 _process: "subprocess.Popen[bytes] | None" = None
 current: "Task | None" = None
+
+
+def cache_folder() -> str:
+    """An extension keeps its files where Blender can remove them with it."""
+    return os.environ.get(CACHE_VARIABLE) or bpy.utils.extension_path_user(__package__)
 
 
 def start() -> "subprocess.Popen[bytes]":
@@ -27,6 +33,7 @@ def start() -> "subprocess.Popen[bytes]":
         # The child must find what Blender finds, and nothing in the current folder.
         environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         environment["PYTHONPATH"] = os.pathsep.join(filter(None, sys.path))
+        environment[CACHE_VARIABLE] = cache_folder()
         _process = subprocess.Popen(
             [sys.executable, "-P", "-s", "-m", "lifemask.blender.worker"],
             stdin=subprocess.PIPE,
@@ -48,33 +55,34 @@ def stop() -> None:
 class Task:
     """A job under way. Closing it cancels what is left and deletes its files."""
 
-    def __init__(self, photos: list[str], method: str, model: str, face: int) -> None:
+    def __init__(self, photos: list[str] | None, model: str, **options: object) -> None:
         global current
         if current:
-            raise LifemaskError("Another head is still being made. Wait for it, or press Esc to cancel it.")
+            raise LifemaskError("Lifemask is still at work. Wait for it, or press Esc to cancel it.")
         self._process = start()
         self._folder = tempfile.TemporaryDirectory(prefix="lifemask-", dir=bpy.app.tempdir or None)
         # The child keeps the folder that it started in, while scripts may change Blender's.
-        photos, model = [os.path.abspath(photo) for photo in photos], model and os.path.abspath(model)  # noqa: PTH100
-        self._job = Job(self._folder.name, photos, method, model, face)
+        photos = photos and [os.path.abspath(photo) for photo in photos]  # noqa: PTH100
+        self._job = Job(self._folder.name, photos, model and os.path.abspath(model), options)  # noqa: PTH100
         self.status = Status()
         assert self._process.stdin
         self._process.stdin.write(json.dumps(vars(self._job)).encode() + b"\n")
         current = self
 
-    def poll(self) -> "Parcel | None":
-        """The head once it is ready."""
-        from lifemask.blender.parcel import Parcel
-
+    def poll(self) -> bool:
+        """Whether it is finished."""
         exit_status = self._process.poll()
         self.status = self._job.status()
         if self.status.error:
             raise LifemaskError(self.status.error)
-        if self.status.finished:
-            return Parcel.read(self._job.result)
-        if exit_status is not None:
+        if exit_status is not None and not self.status.finished:
             raise LifemaskError(f"Lifemask's worker stopped with status {exit_status}. Blender's console may say why.")
-        return None
+        return self.status.finished
+
+    def parcel(self) -> "Parcel":
+        from lifemask.blender.parcel import Parcel
+
+        return Parcel.read(self._job.result)
 
     def close(self) -> None:
         global current

@@ -16,10 +16,12 @@ from sources import ROOT, download_wheel
 
 # NumPy is Blender's own. What onnxruntime declares beyond that serves only its model-editing tools.
 LATEST = {
+    "h5py": "3.16.0",
     "onnxruntime": "1.32.0",
     "opencv-python-headless": "5.1.0.95",
     "pillow": "13.1.0",
     "pillow-heif": "1.10.0",
+    "platformdirs": "4.16.0",
     "scipy": "1.18.1",
 }
 FOR_NUMPY_1 = LATEST | {"opencv-python-headless": "4.11.0.86", "scipy": "1.15.3"}

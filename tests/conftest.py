@@ -7,6 +7,13 @@ import pytest
 collect_ignore = ["addon"]
 
 
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    """Keeps paired models out of the user's own cache."""
+    os.environ["LIFEMASK_CACHE"] = str(folder := tmp_path_factory.mktemp("cache"))
+    return folder
+
+
 @pytest.fixture(scope="session")
 def root():
     return Path(__file__).resolve().parent.parent

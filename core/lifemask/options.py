@@ -20,6 +20,7 @@ VARIANTS = {
 }
 TEXTURES = {"photos": "Baked from the photos", "model": "The model's own colour basis, fitted to the photos"}
 TEXTURE_SIZE, TEXTURE_SIZES = 2048, range(512, 4097)
+INVISIBLE = "clear"  # the part that holds a model's tear films and lash cards
 CACHE_VARIABLE = "LIFEMASK_CACHE"
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp")
 MODEL_SUFFIXES = (".mat", ".h5", ".hdf5", ".pkl", ".npz", ".obj")

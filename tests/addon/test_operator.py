@@ -156,7 +156,7 @@ def test_a_fit_of_version_1_still_applies(bpy, reconstruct):
         ({"filepath": __file__}, "is not a JPEG"),
         ({"filepath": ""}, "No photo"),
         ({"face": 3}, "no face 3"),
-        ({"model": __file__}, "not a whole model"),
+        ({"model": __file__}, "not a kind of file that holds a model"),
     ],
 )
 def test_bad_input_leaves_the_scene_alone(bpy, sample, options, message):
@@ -177,10 +177,10 @@ def test_a_failure_while_building_leaves_nothing(bpy, addon, reconstruct, monkey
 
 def test_the_worker_comes_back_after_a_cancel_and_a_crash(addon, reconstruct, sample):
     child = addon.worker.start()
-    addon.worker.Task([str(sample)], "edges", "", 0).close()
+    addon.worker.Task([str(sample)], "").close()
     assert child.poll() is not None
 
-    task, child = addon.worker.Task([str(sample)], "edges", "", 0), addon.worker.start()
+    task, child = addon.worker.Task([str(sample)], ""), addon.worker.start()
     child.kill()
     child.wait()
     with pytest.raises(addon.worker.LifemaskError, match="worker stopped"):

@@ -324,10 +324,9 @@ def test_flame(model, known, rig, tmp_path, release):
     assert (native.terms == "CC BY 4.0") == (release == "open")
 
 
-@pytest.mark.parametrize(("name", "share"), [("flame2023_no_jaw.pkl", 0.0), ("renamed.pkl", 0.5)])
-def test_flame_gets_no_second_jaw(known, rig, tmp_path, name, share):
-    expressions = np.dstack([known.expressions, share * rig.opening])
-    native = read(write.write_flame(tmp_path / name, *arguments(known), expressions, release="open", **rig.options))
+def test_flame_gets_no_second_jaw(known, rig, tmp_path):
+    expressions, path = np.dstack([known.expressions, 0.5 * rig.opening]), tmp_path / "flame2023_no_jaw.pkl"
+    native = read(write.write_flame(path, *arguments(known), expressions, release="open", **rig.options))
     close(native.expressions, expressions)
 
 

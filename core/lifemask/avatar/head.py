@@ -1,8 +1,10 @@
 """The result of a reconstruction. Its larger parts are worked out when first used."""
 
 import os
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -19,6 +21,9 @@ from lifemask.model.morphable import MorphableModel
 from lifemask.model.native import DEVIATIONS
 from lifemask.options import Finish
 from lifemask.perception.observation import Observation
+
+if TYPE_CHECKING:
+    from lifemask.avatar.rig.skeleton import Skeleton
 
 BLOCK = 256  # vertices
 
@@ -57,6 +62,13 @@ class Head:
         own = [self.model.own.expressions] if self.model.own else []
         bases = self._shape.keys, *own, self.model.identity[:, :, : self._finish.identity_keys]
         return dict(zip(self.key_ranges, (key for basis in bases for key in _one_by_one(basis)), strict=True))
+
+    @cached_property
+    def skeleton(self) -> "Skeleton":
+        from lifemask.avatar.rig.skeleton import build_skeleton  # slow to import
+
+        skeleton = build_skeleton(self.model.working, self._shape.working_neutral)
+        return replace(skeleton, weights=self.model.carry(skeleton.weights))
 
     @cached_property
     def colour(self) -> FloatArray | None:

@@ -5,7 +5,6 @@ import cv2
 from lifemask.arrays import ByteArray
 
 ROUGHNESS = {"skin": 0.6, "eyes": 0.12, "teeth": 0.3, "tongue": 0.4, "lashes": 0.8, "clear": 0.1}
-INVISIBLE = "clear"
 
 
 def encode_picture(pixels: ByteArray, suffix: str = ".jpg") -> bytes:

@@ -15,16 +15,16 @@ LONGEST_PHOTO_SIDE = 8192  # what every graphics card can show
 
 
 def to_parcel(head: Head, with_photos: bool) -> Parcel:
-    topology = head.model.topology
+    topology, own = head.model.topology, head.model.own
     photos = [shrunk(view.observation.photo.pixels, LONGEST_PHOTO_SIDE) for view in head.views if with_photos]
     return Parcel(
         vertices=head.vertices @ UP_IS_Z.T,
         quads=topology.quads,
-        uvs=topology.uvs,
+        uvs=np.stack([topology.uvs, *([own.uvs] if own and own.uvs is not None else [])]),
         quad_parts=topology.quad_parts,
         roughness={part: ROUGHNESS[part] for part in topology.part_names},
-        key_names=list(head.shape_keys),
-        key_offsets=np.stack(list(head.shape_keys.values())) @ UP_IS_Z.T,
+        key_ranges=head.key_ranges,
+        key_offsets=np.array([key @ UP_IS_Z.T for key in head.shape_keys.values()]),
         shots=[_shot(view.camera) for view in head.views],
         pictures=[encode_picture(pixels) for pixels in (head.texture, *photos)],
         fit=describe_fit(head),

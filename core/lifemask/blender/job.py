@@ -1,4 +1,4 @@
-"""One reconstruction that the add-on asks of the worker, and the files through which the worker answers.
+"""One piece of work that the add-on asks of the worker, and the files through which the worker answers.
 
 Files, unlike pipes, can be polled on every platform without a thread.
 """
@@ -6,6 +6,7 @@ Files, unlike pipes, can be polled on every platform without a thread.
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Status:
     share: float = 0.0  # done so far
     step: str = "Starting"
     error: str = ""
+    model_name: str = ""  # these two once it is finished
+    model_terms: str = ""
 
     @property
     def finished(self) -> bool:
@@ -22,10 +25,9 @@ class Status:
 @dataclass(frozen=True)
 class Job:
     folder: str  # private to this job
-    photos: list[str]
-    method: str
+    photos: list[str] | None  # None only loads the model
     model: str  # a path, or empty for the embedded head
-    face: int
+    options: dict[str, Any]  # for `reconstruct`
 
     @property
     def result(self) -> Path:

@@ -23,11 +23,11 @@ class Shot:
 @dataclass(frozen=True)
 class Parcel:
     vertices: FloatArray  # (V, 3)
-    quads: IntArray  # (Q, 4)
-    uvs: FloatArray  # (Q, 4, 2)
+    quads: IntArray  # (Q, 4); a triangle repeats its last corner
+    uvs: FloatArray  # (L, Q, 4, 2): the texture's, then any that the model came with
     quad_parts: IntArray  # (Q,) index into `roughness`
     roughness: dict[str, float]  # by part
-    key_names: list[str]
+    key_ranges: dict[str, tuple[float, float]]
     key_offsets: FloatArray  # (E, V, 3)
     shots: list[Shot]
     pictures: list[bytes]  # JPEG: the texture, then each shot's photo unless they were left out

@@ -2,10 +2,15 @@
 
 import json
 import sys
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import lifemask
 from lifemask.blender.job import Job, Status
+
+if TYPE_CHECKING:
+    from lifemask.model.morphable import MorphableModel
 
 
 def serve() -> None:
@@ -14,7 +19,7 @@ def serve() -> None:
     for line in sys.stdin:
         job = Job(**json.loads(line))
         try:
-            _run(job)
+            _kept = _run(job)  # a model that stays in use is not set up again
         except lifemask.LifemaskError as error:
             job.report(Status(1, error=str(error)))
 
@@ -24,20 +29,21 @@ def _warm_up() -> None:
     _ = lifemask.reconstruct
 
 
-def _run(job: Job) -> None:
-    head = lifemask.reconstruct(
-        job.photos,
-        method=job.method,
-        model=lifemask.load_model(job.model) if job.model else None,
-        face=job.face,
-        progress=lambda share, step: job.report(Status(0.6 * share, step)),
-    )
+def _run(job: Job) -> "MorphableModel | None":
+    def reporter(part: float) -> Callable[[float, str], None]:
+        return lambda share, step: job.report(Status(part * share, step))
 
-    from lifemask.blender.convert import to_parcel
+    model = lifemask.load_model(job.model, reporter(0.95)) if job.model else None
+    if job.photos is not None:
+        head = lifemask.reconstruct(job.photos, model=model, progress=reporter(0.6), **job.options)
 
-    job.report(Status(0.6, "Baking the texture"))
-    to_parcel(head, with_photos=True).write(job.result)
-    job.report(Status(1))
+        from lifemask.blender.convert import to_parcel
+
+        job.report(Status(0.6, "Baking the texture"))
+        to_parcel(head, with_photos=True).write(job.result)
+    name, terms = model.name if model else "", model.own.terms if model and model.own else ""
+    job.report(Status(1, model_name=name, model_terms=terms))
+    return model
 
 
 if __name__ == "__main__":

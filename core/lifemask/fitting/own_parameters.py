@@ -32,7 +32,7 @@ def _samples(model: MorphableModel) -> IntArray:
 def _expression_system(model: MorphableModel) -> tuple[FloatArray, FloatArray]:
     """The basis at the samples, and the Cholesky factor of its normal equations."""
     assert model.own
-    basis = np.vstack(model.own.expressions[_samples(model)]).astype(float) / EXPRESSION_NOISE
+    basis = np.concatenate(model.own.expressions[_samples(model)]).astype(float) / EXPRESSION_NOISE
     return basis, np.linalg.cholesky(basis.T @ basis + np.eye(basis.shape[1]))
 
 
@@ -63,7 +63,7 @@ def own_colour(model: MorphableModel, views: Iterable[tuple[FloatArray, Camera, 
             lit = _shading(colours, mean + basis @ coefficients, normals, trust)
             weights += (trust * lit**2)[:, None] / len(seen)
             pulls += (trust * lit)[:, None] * (colours - lit[:, None] * mean) / len(seen)
-        design = np.vstack(np.sqrt(weights[..., None]) * basis)
+        design = np.concatenate(np.sqrt(weights[..., None]) * basis)
         system = design.T @ design + COLOUR_NOISE**2 * np.eye(len(coefficients))
         coefficients = np.linalg.solve(system, np.tensordot(pulls, basis, 2))
     return coefficients

@@ -42,5 +42,5 @@ def nearest_identity(model: MorphableModel, offsets: FloatArray) -> FloatArray:
 
 @lru_cache(maxsize=4)
 def _projection(model: MorphableModel) -> FloatArray:
-    basis = np.vstack(model.dense.on(model.identity)).astype(float)
+    basis = model.dense.on(model.identity).reshape(3 * len(model.dense), -1).astype(float)
     return np.linalg.solve(basis.T @ basis + TRANSFER_SPREAD**2 * np.eye(basis.shape[1]), basis.T)

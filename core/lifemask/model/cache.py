@@ -6,6 +6,7 @@ import shutil
 import tempfile
 import time
 from contextlib import suppress
+from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,7 @@ from lifemask.options import CACHE_VARIABLE
 VERSION = 1
 ABANDONED = 3600  # seconds after which a draft's writer must have been killed
 INDEX = "index.txt"
+STATE = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
 
 
 def cache_folder() -> Path:
@@ -29,9 +31,7 @@ def cache_folder() -> Path:
 
 def entry_for(files: list[Path]) -> Path:
     """Named for the files' hash, which is remembered for as long as they are not touched."""
-    states = [
-        (str(file.resolve()), (s := file.stat()).st_size, s.st_mtime_ns, s.st_ctime_ns, s.st_ino) for file in files
-    ]
+    states = [(str(file.resolve()), STATE(file.stat())) for file in files]
     note = cache_folder() / f"{hashlib.sha256(ascii(states).encode()).hexdigest()}.sha256"
     try:
         digest = note.read_bytes()

@@ -28,8 +28,10 @@ def load_model(
     path = Path(path)
     if is_own_format(path):
         return read_own_format(path)
+    if is_own_format((files := model_files(path))[0]):
+        return read_own_format(files[0])
     with accessing(path):
-        entry = entry_for(files := model_files(path))
+        entry = entry_for(files)
     model = _in_use.get(entry) or recall(entry)
     if model is None:
         from lifemask.model.pairing.adopt import adopt  # slow to import

@@ -9,8 +9,9 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.avatar.head import Head
-from lifemask.avatar.materials import INVISIBLE, ROUGHNESS, encode_picture
+from lifemask.avatar.materials import ROUGHNESS, encode_picture
 from lifemask.geometry.mesh import triangles_in, vertex_normals
+from lifemask.options import INVISIBLE
 
 FLOAT, UNSIGNED_INT = 5126, 5125
 VERTEX_DATA, INDEX_DATA = 34962, 34963

@@ -6,8 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from lifemask.avatar.head import Head
-from lifemask.avatar.materials import INVISIBLE, ROUGHNESS, encode_picture
+from lifemask.avatar.materials import ROUGHNESS, encode_picture
 from lifemask.geometry.mesh import vertex_normals
+from lifemask.options import INVISIBLE
 
 
 def encode(head: Head, path: Path) -> dict[Path, bytes]:

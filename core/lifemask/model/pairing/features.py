@@ -54,10 +54,8 @@ def _portrait(
     ours: MorphableModel, wrapped: FloatArray, native: NativeModel, skin: IntArray, corner: FloatArray, zoom: FloatArray
 ) -> ByteArray:
     """The other model's skin from the front. Our head supplies any eyeballs, skull and neck that it lacks."""
-    plain = np.median(ours.colours[ours.regions["face"] > 0.9], axis=0)
-    colours = np.vstack(
-        [ours.colours, np.tile(plain, (len(native.mean), 1)) if native.colours is None else native.colours]
-    )
+    plain = np.tile(np.median(ours.colours[ours.regions["face"] > 0.9], axis=0), (len(native.mean), 1))
+    colours = np.vstack([ours.colours, plain if native.colours is None else native.colours])
     vertices = np.vstack([wrapped + SET_BACK, native.mean])
     triangles = np.vstack([ours.exterior, ours.topology.triangles_of("eyes"), skin + len(wrapped)])
     lit = AMBIENT + (1 - AMBIENT) * np.maximum(vertex_normals(vertices, triangles) @ LIGHT, 0)

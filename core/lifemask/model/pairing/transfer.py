@@ -1,4 +1,4 @@
-"""Deformation transfer (Sumner and Popović 2004): each edge of one mesh turns and stretches as another mesh does there."""
+"""Deformation transfer (Sumner and Popović 2004): each edge turns and stretches as the source does there."""
 
 import numpy as np
 from scipy import sparse

@@ -61,7 +61,7 @@ def wrap(ours: MorphableModel, native: NativeModel, skin: IntArray) -> Registrat
     return placed
 
 
-def _check_is_a_face(plausible: bool | np.bool_) -> None:
+def _check_is_a_face(plausible: object) -> None:
     if not plausible:
         raise ModelError("its mean shape is not a face of real size, upright and looking along +Z.")
 

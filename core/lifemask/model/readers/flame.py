@@ -26,13 +26,12 @@ def read_flame(path: Path, values: dict[str, Any]) -> NativeModel:
     split = _identity_modes(contents.modes("shapedirs", count, 3, None), metadata)
     modes = contents.numbers("shapedirs", dtype=np.float32)
     identity, expressions = modes[..., :split].copy(), modes[..., split:].copy()
-    names = tuple(f"expression_{number:03}" for number in range(expressions.shape[2]))
+    names = tuple(f"{number:03}" for number in range(expressions.shape[2]))
     weights = contents.numbers("weights", count, JOINTS)
-    if "no_jaw" not in path.name.lower():
-        opening = _jaw_opening(contents, mean, weights[:, JAW])
-        if not _holds(expressions, opening):
-            jaw = (opening * JAW_UNIT / JAW_SECANT).astype(np.float32)
-            expressions, names = np.dstack([expressions, jaw]), (*names, "jaw_open")
+    opening = _jaw_opening(contents, mean, weights[:, JAW])
+    if not _holds(expressions, opening):
+        jaw = (opening * JAW_UNIT / JAW_SECANT).astype(np.float32)
+        expressions, names = np.dstack([expressions, jaw]), (*names, "jaw_open")
     in_eyes = (weights[:, EYES].sum(axis=1) > 0.5)[triangles].all(axis=1)
     return NativeModel(
         name="FLAME" if metadata is None else "FLAME 2023 Open",
@@ -66,7 +65,7 @@ def _jaw_opening(contents: Contents, mean: FloatArray, weights: FloatArray) -> F
 
 
 def _holds(expressions: FloatArray, opening: FloatArray) -> bool:
-    """Whether plausible coefficients give nearly all of the motion, as in a `no_jaw` file that has been renamed."""
+    """Whether plausible coefficients give nearly all of the motion, as in the `no_jaw` release."""
     columns, goal = expressions.reshape(opening.size, -1).astype(float), opening.ravel()
     coefficients = np.linalg.lstsq(columns, goal, rcond=None)[0]
     miss = np.linalg.norm(columns @ coefficients - goal)
