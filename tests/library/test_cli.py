@@ -43,7 +43,7 @@ def test_writes_the_head_and_the_overlay(portrait, capsys):
         ("reconstruct me.jpg -o a.fbx", "must end in one of"),
         ("reconstruct me.jpg -o nowhere/a.glb", "there is no folder"),
         ("reconstruct me.jpg -o a.glb --face 1", "no face 1"),
-        ("reconstruct me.jpg -o a.glb --model notes.jpg", "not a whole model"),
+        ("reconstruct me.jpg -o a.glb --model notes.jpg", "not a kind of file that holds a model"),
         ("reconstruct me.jpg -o a.glb --overlay taken.png", "Cannot write taken.png"),
         ("reconstruct me.jpg -o a.glb --overlay me.jpg", "replace the photo"),
         ("reconstruct a_albedo.jpg -o a.obj", "replace the photo"),

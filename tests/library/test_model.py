@@ -112,9 +112,9 @@ def test_a_saved_model_gives_the_same_head(model, head, sample, tmp_path):
     ("write", "message"),
     [
         (lambda path: None, "No such file"),
-        (lambda path: path.write_text("hello"), "bad.npz"),
-        (lambda path: path.write_bytes((ASSETS / "head.npz").read_bytes()[:99999]), "bad.npz"),
-        (lambda path: np.savez(path, other=1), "bad.npz"),
+        (lambda path: path.write_text("hello"), "cut off, damaged"),
+        (lambda path: path.write_bytes((ASSETS / "head.npz").read_bytes()[:99999]), "cut off, damaged"),
+        (lambda path: np.savez(path, other=1), "it has no"),
         (lambda path: np.savez(path, lifemask_model=np.array([print], object)), "not a whole model"),
         (lambda path: np.savez(path, lifemask_model=99), "newer Lifemask"),
     ],

@@ -317,7 +317,7 @@ def test_flame(model, known, rig, tmp_path, release):
     close(native.identity[..., :4], known.identity)
     assert native.identity.shape[2] == (4 if release == "open" else 300)
     close(native.expressions, np.dstack([known.expressions, rig.opening / 3]))
-    assert native.expression_names == ("expression_000", "expression_001", "expression_002", "jaw_open")
+    assert native.expression_names == ("000", "001", "002", "jaw_open")
     assert native.expressions[known.landmarks[8], 1, -1] < -0.003
     assert_array_equal(native.quads[:, :3], known.triangles)
     assert_array_equal(np.unique(native.quads[part_names(native) == "eyes"]), model.topology.parts["eyes"])

@@ -19,7 +19,7 @@ READERS = {
     ".h5": ("bfm_h5", names.FROM_BASEL),
     ".hdf5": ("bfm_h5", names.FROM_BASEL),
     ".pkl": ("pickled_models", f"{names.FROM_FLAME} {names.FROM_3DDFA_V2}"),
-    ".npz": ("gnm", names.FROM_GNM),
+    ".npz": ("gnm", f"An .npz must be Lifemask's own or GNM Head's. {names.FROM_GNM}"),
     ".obj": ("facekit", names.FROM_ICT),
 }
 # Downloads hold other files with the same suffixes, so in a folder these go first.
