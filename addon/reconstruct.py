@@ -4,7 +4,7 @@
 from pathlib import Path
 
 import bpy
-from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event, OperatorFileListElement
 
 from lifemask.options import DEFAULT_METHOD, METHODS, PHOTO_SUFFIXES, TEXTURE_SIZES, TEXTURES, Finish
@@ -43,6 +43,8 @@ class LIFEMASK_OT_reconstruct(Waiting):
     identity_keys: IntProperty(
         name="Identity Keys", description="Make shape keys of so many leading identity modes", min=0, soft_max=40
     )
+    light: BoolProperty(name="Light Mesh", description="Make a head of fewer polygons, for games and crowds")
+    mixes: BoolProperty(name="Mix Keys", description="Also make shape keys of the 15 visemes and VRM's presets")
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if self._photos():
