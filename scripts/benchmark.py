@@ -1,10 +1,6 @@
 """Times Lifemask through each interface on small and large photos. Run it on an idle Linux or macOS machine."""
 
 import argparse
-import json
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -12,6 +8,7 @@ from PIL import Image, ImageOps
 
 from build_extension import NEAREST_PYTHON, build_library, build_zip, this_platform
 from sources import ASSETS, ROOT
+from timing.trial import run_trial
 from timing.unit import reference_network, time_network
 
 SIZES = {"1080x720": (1080, 720), "12 MP": (4000, 3000), "48 MP": (8000, 6000)}
@@ -46,11 +43,7 @@ def main() -> None:
             photo = scratch / f"{label}.jpg"
             ImageOps.pad(Image.open(options.photo).convert("RGB"), size).save(photo, quality=92)
             for interface in options.interfaces:
-                trial = [sys.executable, str(ROOT / "scripts/timing/trial.py"), interface, str(photo), str(archive)]
-                output = subprocess.check_output(
-                    trial, env=os.environ | {"BLENDER_USER_RESOURCES": tempfile.mkdtemp(dir=name)}
-                )
-                first, later, megabytes = json.loads(output.split(b"RESULT")[1].splitlines()[0])
+                first, later, megabytes = run_trial(interface, photo, archive, scratch)
                 figures = f"{first:.2f} | {later:.3f} | {later / unit:.1f} | {megabytes:.0f}"
                 print(f"| {INTERFACES[interface]} | {label} | {figures} |")
 

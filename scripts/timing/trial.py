@@ -1,6 +1,7 @@
 """Times one interface on one photo, in a process of its own. Prints the first and the later seconds, and peak MB."""
 
 import json
+import os
 import resource
 import statistics
 import subprocess
@@ -13,15 +14,30 @@ from pathlib import Path
 from typing import Any
 
 REPEATS = 9
+EXTENSION = "bl_ext.user_default.lifemask"
 
 
-def python(photo: Any, method: str = "edges", output: str = "") -> None:
+def run_trial(interface: str, photo: Path, archive: Path | str, scratch: Path, model: Path | str = "") -> list[float]:
+    environment = os.environ | {"BLENDER_USER_RESOURCES": tempfile.mkdtemp(dir=scratch)}
+    output = subprocess.check_output([sys.executable, __file__, interface, photo, archive, model], env=environment)
+    return json.loads(output.split(b"RESULT")[1].splitlines()[0])
+
+
+@cache
+def loaded(model: str) -> Any:
     import lifemask
 
-    head = lifemask.reconstruct(photo, method=method)
+    return lifemask.load_model(model) if model else None
+
+
+def python(photo: Any, method: str = "edges", output: str = "", model: str = "") -> Any:
+    import lifemask
+
+    head = lifemask.reconstruct(photo, method=method, model=loaded(model))
     assert len(head.vertices)
     if output:
         head.save(output)
+    return head
 
 
 @cache
@@ -49,34 +65,40 @@ def solve(photo: str) -> None:
     pliable(embedded_model()).shape(fit(embedded_model(), [seen], "edges")[0].identity)
 
 
-def blender(archive: str) -> Callable[[str], Any]:
+def blender(archive: str, photo: str, model: str, build_only: bool) -> Callable[[str], Any]:
     import bpy
 
     bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
-    return lambda photo: bpy.ops.lifemask.reconstruct(filepath=photo)
+    if not build_only:
+        return lambda photo: bpy.ops.lifemask.reconstruct(filepath=photo, model=model)
+    from lifemask.blender.convert import to_parcel
+
+    parcel = to_parcel(python(photo, model=model), with_photos=True)
+    return lambda _: sys.modules[f"{EXTENSION}.scene"].add_head(bpy.context, parcel)
 
 
-def main(interface: str, photo: str, archive: str) -> None:
+def main(interface: str, photo: str, archive: str, model: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         output = str(Path(folder, "head.glb"))
-        command = [sys.executable, "-m", "lifemask", "reconstruct", "-o", output]
+        command = [sys.executable, "-m", "lifemask", "reconstruct", "-o", output, *["--model", model] * bool(model)]
         runs: dict[str, Callable[[str], Any]] = {
             "array": lambda photo: python(decoded(photo), "fast"),
             "fast": partial(python, method="fast"),
             "solve": solve,
-            "fit": python,
+            "load": lambda _: loaded.__wrapped__(model),
+            "fit": partial(python, model=model),
             "five": lambda photo: python([photo] * 5),
             "fifty": lambda photo: python([photo] * 50),
-            "glb": partial(python, output=output),
+            "glb": partial(python, output=output, model=model),
             "command": lambda photo: subprocess.run([*command, photo], check=True),
         }
-        run, seconds = blender(archive) if interface == "blender" else runs[interface], []
+        run, seconds = runs.get(interface) or blender(archive, photo, model, interface == "build"), []
         for _ in range(2 if interface == "fifty" else 1 + REPEATS):
             start = time.perf_counter()
             run(photo)
             seconds.append(time.perf_counter() - start)
     if interface == "blender":
-        sys.modules["bl_ext.user_default.lifemask"].worker.stop()  # only an ended child is counted
+        sys.modules[EXTENSION].worker.stop()  # only an ended child is counted
     counted = resource.RUSAGE_CHILDREN if interface in ("command", "blender") else resource.RUSAGE_SELF
     megabytes = resource.getrusage(counted).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     print("RESULT", json.dumps([seconds[0], statistics.median(seconds[1:]), megabytes]), flush=True)

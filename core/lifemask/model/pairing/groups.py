@@ -86,11 +86,12 @@ def _below_the_lips(ours: MorphableModel, wrapped: FloatArray, vertices: FloatAr
 
 
 def _in_the_lower_row(teeth: FloatArray, labels: IntArray) -> BoolArray:
-    """By the side of the bite's plane on which each piece lies. One that spans both sides is split."""
-    design = np.column_stack([teeth[:, 2], np.ones(len(teeth))])
-    heights = teeth[:, 1] - design @ np.linalg.lstsq(design, teeth[:, 1], rcond=None)[0]
-    below = np.bincount(labels, heights < 0)[labels] / np.bincount(labels)[labels]
-    return np.where(np.abs(below - 0.5) > 0.15, below > 0.5, heights < 0)
+    """By the side of the curved bite on which each piece lies. Gums that join both rows are split."""
+    depths = np.vander(teeth[:, 2] - teeth[:, 2].mean(), 3)
+    heights = teeth[:, 1] - depths @ np.linalg.lstsq(depths, teeth[:, 1], rcond=None)[0]
+    counts, below = np.bincount(labels)[labels], np.bincount(labels, heights < 0)[labels]
+    spanning = (np.abs(below / counts - 0.5) < 0.2) & (counts > 0.1 * len(teeth))
+    return np.where(spanning, heights, np.bincount(labels, heights)[labels]) < 0
 
 
 def _between_the_lids(ours: MorphableModel, wrapped: FloatArray, vertices: FloatArray, skin: IntArray) -> BoolArray:
