@@ -19,7 +19,10 @@ EXTENSION = "bl_ext.user_default.lifemask"
 
 def run_trial(interface: str, photo: Path, archive: Path | str, scratch: Path, model: Path | str = "") -> list[float]:
     environment = os.environ | {"BLENDER_USER_RESOURCES": tempfile.mkdtemp(dir=scratch)}
-    output = subprocess.check_output([sys.executable, __file__, interface, photo, archive, model], env=environment)
+    afresh = ["sh", "-c", '"$@"; exit', "sh"]  # a direct child would inherit this process's peak memory
+    output = subprocess.check_output(
+        [*afresh, sys.executable, __file__, interface, photo, archive, model], env=environment
+    )
     return json.loads(output.split(b"RESULT")[1].splitlines()[0])
 
 

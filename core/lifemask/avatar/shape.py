@@ -5,7 +5,7 @@ from functools import cached_property
 
 from lifemask.arrays import FloatArray
 from lifemask.avatar.shape_keys import adapt_keys, close_blinks
-from lifemask.fitting.correction import Correction, correction_of, pliable
+from lifemask.fitting.correction import Correction, corrected, correction_of, pliable
 from lifemask.model.morphable import MorphableModel
 
 
@@ -39,7 +39,7 @@ class Shape:
     def neutral(self) -> FloatArray:
         if self.model.stand_in is None:
             return self.working_neutral
-        return self.model.shape(self.identity) + (self.correction.at(self.model.mean) if self.correction else 0)
+        return corrected(self.model, self.coefficients)
 
     @cached_property
     def keys(self) -> FloatArray:

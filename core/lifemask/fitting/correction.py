@@ -36,9 +36,20 @@ def _fields(model: MorphableModel) -> Correction:
 
 
 @lru_cache(maxsize=4)
+def _at_vertices(model: MorphableModel) -> FloatArray:
+    return _fields(model.working).at(model.mean)
+
+
+def corrected(model: MorphableModel, coefficients: FloatArray) -> FloatArray:
+    """(V, 3) the model's head, for its own coefficients or those of `pliable(model.working)`."""
+    own, beyond = np.split(coefficients, [model.identity.shape[2]])
+    return model.shape(own) + (_at_vertices(model) @ beyond.reshape(3, -1).T if len(beyond) else 0)
+
+
+@lru_cache(maxsize=4)
 def pliable(model: MorphableModel) -> MorphableModel:
     """The model with the fields after its own modes, and with expressions as real faces make them."""
-    modes = along_each_axis(_fields(model).at(model.mean))
+    modes = along_each_axis(_at_vertices(model))
     identity = np.concatenate([model.identity, modes], axis=2, dtype=np.float32)
     return replace(model, identity=identity, expressions=with_real_manners(model))
 

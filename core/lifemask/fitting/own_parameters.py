@@ -10,7 +10,7 @@ from lifemask.fitting.camera import Camera
 from lifemask.fitting.contours import head_depths
 from lifemask.fitting.shading_term import HIDDEN
 from lifemask.geometry.mesh import dot, one_in_each_cell, smoothstep, unit, vertex_normals
-from lifemask.model.morphable import MorphableModel
+from lifemask.model.morphable import MorphableModel, blend
 from lifemask.perception.classes import Material
 from lifemask.perception.crop import sample
 from lifemask.perception.observation import Observation
@@ -55,17 +55,17 @@ def own_colour(model: MorphableModel, views: Iterable[tuple[FloatArray, Camera, 
     """
     if model.own is None or model.own.colour_basis is None:
         return None
-    mean, basis = model.colours[_samples(model)], model.own.colour_basis[_samples(model)].astype(float)
+    mean, basis = model.colours[_samples(model)], model.own.colour_basis[_samples(model)]
     seen, coefficients = [_seen_colours(model, *view) for view in views], np.zeros(basis.shape[2])
     for _ in range(LIGHT_ROUNDS):
         weights, pulls = np.zeros((len(mean), 1)), np.zeros_like(mean)
         for colours, normals, trust in seen:
-            lit = _shading(colours, mean + basis @ coefficients, normals, trust)
+            lit = _shading(colours, mean + blend(basis, coefficients), normals, trust)
             weights += (trust * lit**2)[:, None] / len(seen)
             pulls += (trust * lit)[:, None] * (colours - lit[:, None] * mean) / len(seen)
-        design = np.concatenate(np.sqrt(weights[..., None]) * basis)
+        design = (np.sqrt(weights[..., None], dtype=np.float32) * basis).reshape(-1, len(coefficients))
         system = design.T @ design + COLOUR_NOISE**2 * np.eye(len(coefficients))
-        coefficients = np.linalg.solve(system, np.tensordot(pulls, basis, 2))
+        coefficients = np.linalg.solve(system, np.tensordot(pulls.astype(np.float32), basis, 2))
     return coefficients
 
 

@@ -60,7 +60,7 @@ def their_groups(
     found, members = votes.argmax(axis=1)[labels], np.unique(skin)
     for group in (Group.EYES, Group.UPPER_TEETH, Group.TONGUE) if native.quad_parts is not None else ():
         found[native.quads[native.quad_parts == PARTS.index(PART_OF_GROUP[group])]] = group
-    found[members] = Group.UPPER
+    found[members] = found[np.setdiff1d(np.arange(len(vertices)), native.quads)] = Group.UPPER
     if (teeth := np.flatnonzero(found == Group.UPPER_TEETH)).size:
         found[teeth[_in_the_lower_row(vertices[teeth], labels[teeth])]] = Group.LOWER_TEETH
     found[members] = _below_the_lips(ours, wrapped, vertices, skin)[members]
