@@ -3,6 +3,9 @@
 import numpy as np
 
 from lifemask.arrays import FloatArray, IntArray
+from lifemask.avatar.rig.eyeballs import clear_eyeballs, seat_eyeballs, turn_eyeballs
+from lifemask.avatar.rig.lips import seal_lips, seat_lining, tuck_lining
+from lifemask.avatar.rig.teeth import clear_teeth, seat_teeth
 from lifemask.geometry.mesh import vertex_areas
 from lifemask.model.morphable import MorphableModel, Topology
 
@@ -10,10 +13,18 @@ LID_OVERLAP = 0.0003  # metres by which closed lids pass each other, so that no 
 GAIN_WIDTH, LEAST_TRAVEL = 0.003, 0.002
 
 
+def seat_parts(model: MorphableModel, neutral: FloatArray) -> FloatArray:
+    """The neutral head with its eyeballs and teeth under the skin, which stays as it is. Comes before `adapt_keys`."""
+    return seat_lining(model, seat_teeth(model, seat_eyeballs(model, neutral)))
+
+
 def adapt_keys(model: MorphableModel, neutral: FloatArray) -> FloatArray:
     """(V, 3, E) keys for a neutral head of this model."""
     keys = resize_keys(model.expressions, model.topology, model.mean, neutral)
-    return close_blinks(keys, model.expression_names, model.lines, neutral)
+    keys = close_blinks(keys, model.expression_names, model.lines, neutral)
+    for adjust in (turn_eyeballs, clear_eyeballs, seal_lips, clear_teeth, tuck_lining):
+        adjust(model, neutral, keys)
+    return keys
 
 
 def adapt_weights(weights: FloatArray, generic: FloatArray, adapted: FloatArray) -> FloatArray:
