@@ -25,7 +25,9 @@ def test_a_smile_goes_into_the_keys(head):
     view = head.views[0]
     assert min(view.expression["mouthSmileLeft"], view.expression["mouthSmileRight"]) > 0.3
     posed = head.vertices + sum(weight * head.shape_keys[name] for name, weight in view.expression.items())
-    assert view.camera.project(head.model.landmarks.on(posed)) == pytest.approx(view.landmarks, abs=2.5)
+    misses = np.abs(view.camera.project(head.model.landmarks.on(posed)) - view.landmarks)
+    assert misses[27:].max() < 0.45
+    assert misses.max() < 0.8  # the solver's smile also moves brows and ears, and the keys' does not
     assert view.camera.project(head.model.landmarks.on(view.surface)) == pytest.approx(view.landmarks, abs=0.05)
 
 

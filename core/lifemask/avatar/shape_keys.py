@@ -3,9 +3,13 @@
 import numpy as np
 
 from lifemask.arrays import FloatArray, IntArray
+from lifemask.avatar.rig.anatomy import anatomy_of
 from lifemask.avatar.rig.eyeballs import clear_eyeballs, seat_eyeballs, turn_eyeballs
-from lifemask.avatar.rig.lips import seal_lips, seat_lining, tuck_lining
+from lifemask.avatar.rig.lifelike import lifelike_keys
+from lifemask.avatar.rig.lining import seat_lining, tuck_lining
+from lifemask.avatar.rig.sealing import seal_lids, seal_lips
 from lifemask.avatar.rig.teeth import clear_teeth, seat_teeth
+from lifemask.avatar.rig.tongue import lift_tongue
 from lifemask.geometry.mesh import vertex_areas
 from lifemask.model.morphable import MorphableModel, Topology
 
@@ -14,16 +18,19 @@ GAIN_WIDTH, LEAST_TRAVEL = 0.003, 0.002
 
 
 def seat_parts(model: MorphableModel, neutral: FloatArray) -> FloatArray:
-    """The neutral head with its eyeballs and teeth under the skin, which stays as it is. Comes before `adapt_keys`."""
+    """The neutral head with eyeballs, teeth and lining under the outer skin, which stays. Comes before `adapt_keys`."""
     return seat_lining(model, seat_teeth(model, seat_eyeballs(model, neutral)))
 
 
 def adapt_keys(model: MorphableModel, neutral: FloatArray) -> FloatArray:
     """(V, 3, E) keys for a neutral head of this model."""
-    keys = resize_keys(model.expressions, model.topology, model.mean, neutral)
+    keys = resize_keys(lifelike_keys(model), model.topology, model.mean, neutral)
     keys = close_blinks(keys, model.expression_names, model.lines, neutral)
-    for adjust in (turn_eyeballs, clear_eyeballs, seal_lips, clear_teeth, tuck_lining):
+    roots = anatomy_of(model).lash_roots
+    before = roots.on(keys)
+    for adjust in (turn_eyeballs, seal_lids, clear_eyeballs, seal_lips, clear_teeth, tuck_lining, lift_tongue):
         adjust(model, neutral, keys)
+    keys[model.topology.parts["lashes"]] += roots.on(keys) - before
     return keys
 
 

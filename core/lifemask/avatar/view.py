@@ -8,7 +8,6 @@ from lifemask.avatar.shape import Shape
 from lifemask.avatar.shape_keys import adapt_weights
 from lifemask.fitting.camera import Camera
 from lifemask.fitting.evidence import model_points
-from lifemask.fitting.manners import in_plain_keys
 from lifemask.fitting.own_parameters import own_expression
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import blend
@@ -32,9 +31,7 @@ class View:
 
     @cached_property
     def _weights(self) -> FloatArray:
-        model, weights = self._shape.model.working, self.fit.expression
-        weights = in_plain_keys(model, weights) if self._shape.correction else weights
-        return adapt_weights(weights, model.expressions, self._shape.working_keys)
+        return adapt_weights(self.fit.expression, self._shape.fitted.expressions, self._shape.working_keys)
 
     @cached_property
     def expression(self) -> dict[str, float]:

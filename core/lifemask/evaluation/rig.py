@@ -3,36 +3,63 @@
 It looks at the posed mesh alone, and shares none of the geometry that adapts the keys.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.spatial import cKDTree
 
-from lifemask.arrays import FloatArray, IntArray
+from lifemask.arrays import BoolArray, FloatArray, IntArray
+from lifemask.avatar.rig.light import light_mesh
+from lifemask.avatar.shape_keys import adapt_keys, seat_parts
 from lifemask.evaluation.protocol import Run, counted, table
+from lifemask.fitting.correction import pliable
 from lifemask.geometry.mesh import area_normals, dot, edges, unit
 from lifemask.geometry.raster import rasterize
 from lifemask.geometry.rigid import rotation_from_vector
 from lifemask.model.morphable import MorphableModel
 
+SEEDS = range(200, 400)
+# With the millimetres that each may reach.
+MEASURES = {"lids": 0.3, "lids tilted": 0.3, "lips": 0.3, "lips tilted": 0.3, "eyeballs": 0, "teeth": 0, "lining": 0}
 PIXEL = np.array([0.0003, 0.00005])  # metres, across and down
 EYE_WINDOWS, MOUTH_WINDOW = (np.arange(36, 42), np.arange(42, 48)), np.arange(60, 68)  # among the 68 landmarks
-PITCHES = (-15, 0, 15)
-REACH = 0.008  # between the middles of an edge and a triangle that may cross
+TILT = 15  # degrees above and below
+BUNDLE = 128  # edges that follow each other lie together, and are first tested as one
+COVER = 0.02  # skin within this of a part on the mean head is tested against it
 
 
 class Inspector:
-    """Measures poses of one model's mesh, in metres."""
+    """Measures poses of one model's vertices, in metres, as the full or the light mesh joins them."""
 
-    def __init__(self, model: MorphableModel) -> None:
-        self.model, topology, regions = model, model.topology, model.regions
-        self.solid = topology.triangles_of("skin", "eyes", "teeth", "tongue")
-        self.inside = (regions["exterior"] == 0)
+    def __init__(self, model: MorphableModel, light: bool = False) -> None:
+        topology, kept = light_mesh(model) if light else (model.topology, np.arange(len(model.mean)))
+        triangles = {part: kept[topology.triangles_of(part)] for part in ("skin", "eyes", "teeth", "tongue")}
+        self.model, self.solid = model, np.vstack(list(triangles.values()))
+        self.inside = model.regions["exterior"] == 0
+        self.edges = {part: edges(triangles[part])[0] for part in ("eyes", "teeth")}
+        self.edges["lining"] = (skin := edges(triangles["skin"])[0])[self.inside[skin].all(axis=1)]
         # An eyeball rests against the wet edges of its lids, and teeth against those of the lips.
-        dry = (regions["margins"] == 0) & (regions["face"] + regions["neck"] > 0.5)
-        self.outer = model.exterior[dry[model.exterior].all(axis=1)]
-        self.edges = {part: edges(topology.triangles_of(part))[0] for part in ("eyes", "teeth", "skin")}
-        self.edges["lining"] = (skin := self.edges.pop("skin"))[self.inside[skin].all(axis=1)]
+        dry = triangles["skin"][(~self.inside & (model.regions["margins"] == 0))[triangles["skin"]].all(axis=1)]
+        self.covers = {
+            part: dry[cKDTree(model.mean[np.unique(pairs)]).query(model.mean[dry])[0].min(axis=1) < COVER]
+            for part, pairs in self.edges.items()
+        }
+
+    def faults(self, neutral: FloatArray, keys: FloatArray) -> list[float]:
+        """One head's worst figure for each of `MEASURES`."""
+        offsets = dict(zip(self.model.expression_names, keys.transpose(2, 0, 1).copy(), strict=True))
+        offsets["mouthClose"] += offsets["jawOpen"]  # alone, it has no meaning
+        blink, sealed = neutral + offsets["eyeBlinkLeft"] + offsets["eyeBlinkRight"], neutral + offsets["mouthClose"]
+        slits = [
+            max(self.slit(pose, window, pitch) for window in windows for pitch in pitches)
+            for pose, windows in ((blink, EYE_WINDOWS), (sealed, [MOUTH_WINDOW]))
+            for pitches in ([0], [-TILT, TILT])
+        ]
+        pokes = [
+            max(
+                self.poke(neutral, part), *(self.poke(neutral + key, part, key.any(axis=1)) for key in offsets.values())
+            )
+            for part in self.edges
+        ]
+        return slits + pokes
 
     def slit(self, vertices: FloatArray, window: IntArray, pitch: float = 0) -> float:
         """The tallest run of pixels in which anything shows that lies behind lids or lips."""
@@ -45,15 +72,53 @@ class Inspector:
         raster = rasterize((turned[:, :2] - low) / PIXEL, triangles, (height, width), 10 - turned[:, 2])
         return float((raster.paint(self.inside) > 0).sum(axis=0).max() * PIXEL[1])
 
-    def poke(self, vertices: FloatArray, part: str) -> float:
-        """How far an edge of this part runs on after it has crossed the skin, at right angles to the skin."""
-        ends, corners = vertices[self.edges[part]], vertices[self.outer]
-        trees = (cKDTree(points.mean(axis=1), balanced_tree=False) for points in (ends, corners))
-        pairs = next(trees).sparse_distance_matrix(next(trees), REACH, output_type="ndarray")
-        edge, face, normals = pairs["i"], pairs["j"], unit(area_normals(vertices, self.outer))
+    def poke(self, vertices: FloatArray, part: str, moved: BoolArray | None = None) -> float:
+        """How far an edge of this part stands out of the skin that it crosses. Can leave out what has not moved."""
+        faces, pairs = self.covers[part], self.edges[part]
+        if moved is not None and not moved[pairs].any():
+            faces = faces[moved[faces].any(axis=1)]
+        if not len(faces):
+            return 0.0
+        ends, corners, normals = vertices[pairs], vertices[faces], unit(area_normals(vertices, faces))
+        edge, face = _near_pairs(vertices[pairs.T], vertices[faces.T])
         heights = dot(ends[edge], normals[face, None]) - dot(normals, corners[:, 0])[face, None]
         crossing = heights[:, 0] * heights[:, 1] < 0
-        ends, corners, normals, heights = ends[edge[crossing]], corners[face[crossing]], normals[face[crossing]], heights[crossing]
+        ends, face, heights = ends[edge[crossing]], face[crossing], heights[crossing]
         hits = ends[:, 0] + (ends[:, 1] - ends[:, 0]) * heights[:, :1] / (heights[:, :1] - heights[:, 1:])
-        turns = np.cross(np.roll(corners, -1, axis=1) - corners, hits[:, None] - corners)
-        return float(heights[(dot(turns, normals[:, None]) >= 0).all(axis=1)].max(initial=0))
+        turns = np.cross(np.roll(corners[face], -1, axis=1) - corners[face], hits[:, None] - corners[face])
+        return float(heights[(dot(turns, normals[face, None]) >= 0).all(axis=1)].max(initial=0))
+
+
+def _near_pairs(some: FloatArray, others: FloatArray) -> tuple[IntArray, IntArray]:
+    """Those of two sets of (corners, N, 3) shapes whose bounding boxes meet."""
+    (low, high), (others_low, others_high) = ((s.min(axis=0).T.copy(), s.max(axis=0).T.copy()) for s in (some, others))
+
+    def meet(lows: FloatArray, highs: FloatArray, among: IntArray | slice) -> BoolArray:
+        overlaps = (lows[..., None] <= others_high[:, None, among]) & (highs[..., None] >= others_low[:, None, among])
+        return overlaps.all(axis=0)
+
+    starts, pairs = np.arange(0, low.shape[1], BUNDLE), []
+    bundles = meet(np.minimum.reduceat(low, starts, axis=1), np.maximum.reduceat(high, starts, axis=1), slice(None))
+    for start, near in zip(starts, map(np.flatnonzero, bundles), strict=True):
+        one, other = np.nonzero(meet(low[:, start : start + BUNDLE], high[:, start : start + BUNDLE], near))
+        pairs.append((start + one, near[other]))
+    first, second = np.hstack(pairs)
+    return first, second
+
+
+def evaluate(model: MorphableModel, run: Run) -> str:
+    """Every other head also leaves the model by a random correction, as fitted heads do."""
+    full, light, seeds = Inspector(model), Inspector(model, light=True), run.first(SEEDS)
+    faults: dict[str, list[list[float]]] = {"not adapted": [], "adapted": [], "light mesh": []}
+    for seed in counted(seeds):
+        source = pliable(model) if seed % 2 else model
+        neutral = source.shape(np.random.default_rng(seed).standard_normal(source.identity.shape[2:]))
+        keys = adapt_keys(model, seated := seat_parts(model, neutral))
+        faults["not adapted"].append(full.faults(neutral, model.expressions))
+        faults["adapted"].append(full.faults(seated, keys))
+        faults["light mesh"].append(light.faults(seated, keys))
+    millimetres = {name: (1000 * np.array(rows)).round(6) for name, rows in faults.items()}
+    worst = {name: rows.max(axis=0).tolist() for name, rows in millimetres.items()}
+    failed = {name: (rows > list(MEASURES.values())).sum(axis=0).tolist() for name, rows in millimetres.items()}
+    tables = table("worst, mm", [*MEASURES], worst, 2), table(f"heads that fail, of {len(seeds)}", [*MEASURES], failed)
+    return "\n\n".join(tables)

@@ -13,7 +13,6 @@ from lifemask.geometry.mesh import smoothstep
 from lifemask.model.morphable import MorphableModel, blend
 
 STILL_LANDMARKS = np.array([27, 28, 36, 39, 42, 45])
-COMPANIONS = ("mouthSmile", "mouthUpperUp", "mouthStretch")  # the keys that come nearest to a real smile
 
 
 def with_real_manners(model: MorphableModel) -> FloatArray:
@@ -22,25 +21,6 @@ def with_real_manners(model: MorphableModel) -> FloatArray:
     for name, offsets in beyond_the_keys(model).items():
         keys[:, :, model.expression_names.index(name)] += offsets
     return keys
-
-
-def in_plain_keys(model: MorphableModel, weights: FloatArray) -> FloatArray:
-    """Weights for the keys with real manners -> weights for the model's own."""
-    return weights + _companions(model) @ weights
-
-
-@lru_cache(maxsize=4)
-def _companions(model: MorphableModel) -> FloatArray:
-    names, mixes = model.expression_names, np.zeros((len(model.expression_names),) * 2)
-    for side in ("Left", "Right"):
-        if f"mouthSmile{side}" not in names:
-            continue
-        columns = [names.index(name + side) for name in COMPANIONS if name + side in names]
-        # As seen from the front.
-        keys = model.dense.on(model.expressions)[:, :2, columns].reshape(-1, len(columns))
-        offsets = model.dense.on(beyond_the_keys(model)[f"mouthSmile{side}"])[:, :2]
-        mixes[columns, columns[0]] = np.linalg.lstsq(keys, offsets.ravel(), rcond=None)[0].clip(0)
-    return mixes
 
 
 @lru_cache(maxsize=4)

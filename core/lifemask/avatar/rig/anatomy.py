@@ -1,4 +1,4 @@
-"""Which vertices make up the eyes, the jaws and the neck's end, and where those lie on one head."""
+"""Which vertices make up the eyes, the lips, the jaws and the neck's end, and where those lie on one head."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -35,6 +35,7 @@ class Eye:
 @dataclass(frozen=True, eq=False)
 class Anatomy:
     eyes: tuple[Eye, Eye]  # left, right
+    lips: tuple[IntArray, IntArray]  # where the upper and the lower one touch; both hold the corners
     upper_teeth: IntArray  # with their gum
     lower_teeth: IntArray
     neck_loop: IntArray
@@ -58,7 +59,18 @@ def anatomy_of(model: MorphableModel) -> Anatomy:
     pairs, faces = edges(model.topology.triangles_of("skin"))
     roots = model.mean[parts["lashes"].reshape(-1, STRAND)[:, :2]].mean(axis=1)
     roots_on_skin = Surface(model.mean, model.exterior).nearest(roots)[0][np.arange(len(roots)).repeat(STRAND)]
-    return Anatomy((left, right), upper_teeth, lower_teeth, np.unique(pairs[faces == 1]), roots_on_skin)
+    return Anatomy((left, right), _lips(model), upper_teeth, lower_teeth, np.unique(pairs[faces == 1]), roots_on_skin)
+
+
+def _lips(model: MorphableModel) -> tuple[IntArray, IntArray]:
+    """The outer loop of the mouth's wet edge, split by how far an open jaw takes it down."""
+    pairs, wet = edges(model.exterior)[0], model.regions["margins"] > 0
+    loop = np.intersect1d(pairs[wet[pairs].sum(axis=1) == 1], np.flatnonzero(wet))
+    loop = loop[model.mean[loop, 1] < model.face_centre[1]]
+    corners = loop[[model.mean[loop, 0].argmin(), model.mean[loop, 0].argmax()]]
+    drop = -key_of(model, "jawOpen")[:, 1]
+    lower = drop[loop] > drop[corners].mean()
+    return np.union1d(loop[~lower], corners), np.union1d(loop[lower], corners)
 
 
 def key_of(model: MorphableModel, name: str, keys: FloatArray | None = None) -> FloatArray:

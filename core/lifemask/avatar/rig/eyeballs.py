@@ -48,14 +48,13 @@ def turn_eyeballs(model: MorphableModel, neutral: FloatArray, keys: FloatArray) 
 
 def clear_eyeballs(model: MorphableModel, neutral: FloatArray, keys: FloatArray) -> None:
     """Lifts the lids over the ball wherever a key would sink them into it."""
-    anatomy, lifts = anatomy_of(model), np.zeros_like(keys)
-    for eye in anatomy.eyes:
+    for eye in anatomy_of(model).eyes:
         (centre, radius), lids = eye.sphere(neutral), _lids(model, eye)
         rest, offsets = neutral[lids.vertices] - centre, keys[lids.vertices].transpose(2, 0, 1)
-        least, lifted = np.minimum(np.sqrt(dot(rest, rest)), radius + CLEARANCE), offsets.astype(float)
+        least, moving = np.minimum(np.sqrt(dot(rest, rest)), radius + CLEARANCE), offsets.any(axis=(1, 2))
+        lifted = offsets[moving].astype(float)
         for strength in (0.5, 1):  # a key moves in a straight line, so it cuts through the ball on its way
             posed = rest + strength * lifted
             lifted += unit(posed) * lids.pushes(least - np.sqrt(dot(posed, posed)))[..., None] / strength
-        lifts[lids.vertices] += (lifted - offsets).transpose(1, 2, 0)
-    lifts[model.topology.parts["lashes"]] = anatomy.lash_roots.on(lifts)
-    keys += lifts
+        offsets[moving] = lifted
+        keys[lids.vertices] = offsets.transpose(1, 2, 0)

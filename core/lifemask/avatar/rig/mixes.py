@@ -11,7 +11,7 @@ def _mix(both: Mix | None = None, **single: float) -> Mix:
 # Oculus's names for MPEG-4's visemes.
 VISEMES: dict[str, Mix] = {
     "viseme_sil": {},
-    "viseme_PP": _mix({"mouthPress": 0.3}, mouthRollLower=0.3, mouthRollUpper=0.3, mouthShrugLower=0.2),
+    "viseme_PP": _mix({"mouthPress": 0.3}, mouthRollLower=0.15, mouthRollUpper=0.25, mouthShrugLower=0.4),
     "viseme_FF": _mix({"mouthUpperUp": 0.45}, jawOpen=0.06, mouthRollLower=0.7),
     "viseme_TH": _mix({"mouthUpperUp": 0.3, "mouthLowerDown": 0.2}, jawOpen=0.22, tongueOut=0.6),
     "viseme_DD": _mix({"mouthUpperUp": 0.25, "mouthLowerDown": 0.35}, jawOpen=0.14, tongueOut=0.12),
@@ -33,7 +33,7 @@ VISEMES: dict[str, Mix] = {
 
 # VRM 1.0's presets. Left and right are the subject's own.
 VRM_PRESETS: dict[str, Mix] = {
-    "happy": _mix({"mouthSmile": 0.8, "cheekSquint": 0.4, "eyeSquint": 0.3, "mouthUpperUp": 0.2}, jawOpen=0.08),
+    "happy": _mix({"mouthSmile": 0.75, "cheekSquint": 0.3, "eyeSquint": 0.3}, jawOpen=0.3),
     "angry": _mix({"browDown": 1.0, "eyeSquint": 0.5, "noseSneer": 0.5, "mouthFrown": 0.4, "mouthPress": 0.3}),
     "sad": _mix({"mouthFrown": 0.9, "browDown": 0.25, "eyeBlink": 0.15}, browInnerUp=1.0, mouthShrugLower=0.4),
     "relaxed": _mix({"mouthSmile": 0.3, "eyeBlink": 0.3, "browOuterUp": 0.15}),

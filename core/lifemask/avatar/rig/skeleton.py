@@ -87,7 +87,8 @@ def _skin_weights(model: MorphableModel) -> FloatArray:
 def _skull_share(model: MorphableModel) -> FloatArray:
     """Harmonic over the neck, from 0 at its end to 1 at the face and scalp."""
     pairs, size = edges(model.topology.triangles)[0], len(model.mean)
-    stiffness = 1 / np.linalg.norm(np.subtract(*model.mean[pairs.T]), axis=1).clip(1e-6)
+    spans = model.mean[pairs[:, 0]] - model.mean[pairs[:, 1]]
+    stiffness = (dot(spans, spans) + 1e-12) ** -0.5
     system = laplacian(coo_matrix((stiffness, pairs.T), (size, size)), symmetrized=True).tocsr()
     nape = model.regions["scalp"] * (model.mean[:, 1] < _skull_joint(model, model.mean)[1] + NAPE_HEIGHT)
     share = 1.0 * (model.regions["neck"] + nape < 0.5)

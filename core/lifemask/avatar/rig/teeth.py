@@ -89,7 +89,9 @@ def _poses(model: MorphableModel) -> list[tuple[FloatArray, list[dict[int, Float
     """Each key alone, then those that are used together: (N, E) weights, and the keys that take each pose's push."""
     names, vertices = model.expression_names, _cheeks(model).vertices
     each, close = np.eye(len(names), dtype=np.float32), names.index("mouthClose")  # it only undoes an open jaw
-    alone = [key for key, name in enumerate(names) if name.startswith(("mouth", "jaw", "cheek", "nose")) and key != close]
+    alone = [
+        key for key, name in enumerate(names) if name.startswith(("mouth", "jaw", "cheek", "nose")) and key != close
+    ]
     left = smoothstep(-0.01, 0.01, model.mean[vertices, :1])
     pairs: list[dict[int, FloatArray | float]] = [
         {key: left, names.index(names[key].replace("Left", "Right")): 1 - left}
