@@ -26,7 +26,18 @@ PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".
 MODEL_SUFFIXES = (".mat", ".h5", ".hdf5", ".pkl", ".npz", ".obj")
 HEAD_SUFFIXES = (".glb", ".obj", ".ply", ".json")
 OVERLAY_SUFFIXES = (".png", ".jpg", ".jpeg")
-BENCHMARKS = ("cg-heads", "aflw2000-3d", "fairface", "london-profiles", "london", "ding-mok", "wflw", "now", "rig")
+BENCHMARKS = (
+    "cg-heads",
+    "aflw2000-3d",
+    "fairface",
+    "london-profiles",
+    "london",
+    "ding-mok",
+    "wflw",
+    "now",
+    "rig",
+    "texture",
+)
 FIT_FORMAT_VERSION = 1  # of the .json output, which .blend files hold too
 
 

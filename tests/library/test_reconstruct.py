@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import lifemask
+from lifemask.avatar.texture.maps import Sighting
+from lifemask.avatar.texture.projection import project_photo
 from lifemask.evaluation import cg_heads
 from lifemask.geometry.mesh import triangulate
 from lifemask.geometry.rigid import Similarity
@@ -59,7 +61,12 @@ def test_the_texture_shows_the_photo_where_the_face_is(head, portrait):
     middle &= np.abs(head.vertices[head.triangles, 0]).max(axis=1) < 0.045
     x, y = view.camera.project(view.surface[head.triangles[middle]].mean(axis=1)).astype(int).T
     u, v = (triangulate(head.uvs)[middle].mean(axis=1) * len(head.texture)).astype(int).T
-    assert np.median(np.abs(head.texture[::-1][v, u] - np.array(portrait, int)[y, x])) < 8
+    photo, baked = np.array(portrait, int)[y, x], head.texture[::-1][v, u]
+    plain = project_photo(head.model, Sighting(view.surface, view.camera, view.observation)).picture
+    step = len(head.texture) // len(plain)
+    assert np.median(np.abs(plain[::-1][v // step, u // step] - photo)) < 8
+    lit = photo.sum(axis=1) > np.median(photo.sum(axis=1))  # elsewhere the bake lifts the shadows
+    assert np.abs(np.median((baked - photo)[lit], axis=0)).max() < 8
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from lifemask.errors import LifemaskError, OutputError
-from lifemask.evaluation import aflw, cg_heads, coverage, ding_mok, london, now, rig, wflw
+from lifemask.evaluation import aflw, cg_heads, coverage, ding_mok, london, now, rig, texture, wflw
 from lifemask.evaluation.protocol import Reconstruct, Run
 from lifemask.files import write_files
 from lifemask.model.morphable import MorphableModel
@@ -26,6 +26,8 @@ def evaluate(name: str, folder: Path | None, reconstruct: Reconstruct, model: Mo
         return ding_mok.evaluate(reconstruct, model, run)
     if name == "rig":
         return rig.evaluate(model.working, run)
+    if name == "texture":
+        return texture.evaluate(folder, reconstruct, model, run)
     if folder is None:
         raise LifemaskError(f"{name} needs the folder that holds its data.")
     with_data: dict[str, Callable[..., str]] = {

@@ -1,13 +1,16 @@
-"""One photo laid onto the head's texture, with how far each texel can be trusted."""
+"""One photo laid onto the skin's texture as it is, with where it shows the head."""
 
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
-from lifemask.arrays import BoolArray, ByteArray, FloatArray
-from lifemask.avatar.atlas import atlas
-from lifemask.fitting.camera import Camera
+from lifemask.arrays import ByteArray, FloatArray
+from lifemask.avatar.texture.detail import Detail, detail_between
+from lifemask.avatar.texture.filters import TEXTURE_WIDTH, blurred, feathered, resized
+from lifemask.avatar.texture.layout import COARSE, SMOOTH, skin_painter
+from lifemask.avatar.texture.maps import Sighting
+from lifemask.avatar.texture.zones import zones
 from lifemask.fitting.depth import DepthMap
 from lifemask.fitting.landmark_term import seen_features
 from lifemask.geometry.mesh import dot, smoothstep, unit, vertex_normals
@@ -15,59 +18,73 @@ from lifemask.geometry.warp import spread_shifts
 from lifemask.model.morphable import MorphableModel
 from lifemask.perception.classes import Material
 from lifemask.perception.landmark_sets import LIDS_AND_LIPS, among_features
-from lifemask.perception.observation import Observation
+from lifemask.perception.photo import Photo
 
-COARSE = 512  # weights and fills are smooth, so they are worked out at this size and enlarged
-DEPTH_TOLERANCE = 0.003  # metres
+DEPTH_SIZE = 256
+# Metres behind the z-buffer; and behind whatever is a cell or two away, since the fit's outlines are not exact.
+HIDDEN, NEARLY_HIDDEN = 0.004, 0.016
 
 
 @dataclass(frozen=True)
 class Projection:
-    colours: ByteArray  # (size, size, 3)
-    trust: FloatArray  # (COARSE, COARSE) 0..1, on the skin only
-    directness: FloatArray  # (COARSE, COARSE) cosine between normal and line of sight
-    eyes_seen: BoolArray  # (COARSE, COARSE)
+    photo: Photo
+    scale: float  # pixels per metre
+    pixels: FloatArray  # (2, COARSE, COARSE) where the photo shows each texel
+    picture: ByteArray  # (COARSE, COARSE, 3) what it shows there
+    normals: FloatArray  # (V, 3)
+    sights: FloatArray  # (V, 3) towards the camera
+    # The rest are (SMOOTH, SMOOTH).
+    directness: FloatArray  # cosine between normal and line of sight
+    visible: FloatArray  # 0..1, by the head's shape and the frame alone
+    hair: FloatArray  # probability of hair from the scalp
+    foreign: FloatArray  # and of what is neither skin nor hair
+
+    def detail(self, size: int) -> Detail:
+        """What `picture` is too coarse for."""
+        fine = _sampled(self.photo, self.scale, self.pixels, size, grey=True)
+        return detail_between(fine, resized(cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY), size))
 
 
-def project_photo(model: MorphableModel, posed: FloatArray, camera: Camera, seen: Observation, size: int) -> Projection:
-    regions, photo = model.regions, seen.photo
-    facing = dot(vertex_normals(posed, model.topology.triangles), unit(camera.position - posed))
-    is_eye = np.isin(np.arange(len(posed)), model.topology.parts["eyes"])
-    usable = regions["exterior"] * (1 - regions["margins"])
-    values = np.column_stack(
-        [_aligned_pixels(model, posed, camera, seen), camera.depths(posed), facing, usable, regions["face"], is_eye]
-    )
-    coarse = atlas(model.topology, COARSE)
-    texels = coarse.paint(values)
-    pixels, (depths, directness, usable, face, eyes) = texels[..., :2].copy(), np.moveaxis(texels[..., 2:], 2, 0)
+def project_photo(model: MorphableModel, sighting: Sighting) -> Projection:
+    surface, camera, seen = sighting.surface, sighting.camera, sighting.seen
+    normals, sights = vertex_normals(surface, model.topology.triangles), unit(camera.position - surface)
+    scale, fitted = camera.pixels_per_metre(model.face_centre), camera.project(surface)
+    pixels = skin_painter(COARSE)((fitted + _misses(model, sighting)).T)
+    painted = skin_painter(SMOOTH)(np.vstack([fitted.T, camera.depths(surface), dot(normals, sights)]))
+    places, depths, directness = np.dstack([*painted[:2]]), painted[2], blurred(painted[3], 1.5)
 
-    hidden_by = depths - DepthMap.render(posed, model.exterior, camera, 384).at(coarse.paint(camera.project(posed)))
-    margin = np.minimum(pixels, np.array(photo.size, np.float32) - pixels)
-    scale = camera.pixels_per_metre(model.face_centre)
-    in_frame = smoothstep(0, 0.004 * scale, np.minimum(margin[..., 0], margin[..., 1]))
-    unhidden = cv2.blur(cv2.erode((hidden_by < DEPTH_TOLERANCE).astype(np.float32), np.ones((3, 3))), (3, 3))
-    person = smoothstep(0.6, 0.25, seen.dense.materials_at(pixels)[..., Material.OTHER])
-    grazing = 0.3 - 0.15 * face
-    trust = usable * unhidden * in_frame * person * smoothstep(0, 0.25, directness - grazing)
+    depth = DepthMap.render(surface, model.exterior, camera, DEPTH_SIZE)
+    around = DepthMap(cv2.erode(depth.depths, np.ones((5, 5))), depth.corner, depth.zoom)
+    hidden = (depths > depth.at(places) + HIDDEN) | (depths > around.at(places) + NEARLY_HIDDEN)
+    x, y = resized(pixels, SMOOTH)
+    margin = np.minimum(np.minimum(x, seen.photo.size[0] - x), np.minimum(y, seen.photo.size[1] - y))
+    zone = zones()
+    visible = (1 - feathered(hidden * (1 - zone.features), 2)) * ~hidden * (1 - zone.margins)
+    visible *= smoothstep(0, 0.004 * scale, margin) * smoothstep(0, 0.25, directness - 0.25 + 0.12 * zone.face)
+    materials = cv2.split(seen.dense.materials_at(np.dstack([x, y])))
+    picture = _sampled(seen.photo, scale, pixels, COARSE)
+    hair, foreign = materials[Material.SCALP_HAIR], materials[Material.OTHER]
+    return Projection(seen.photo, scale, pixels, picture, normals, sights, directness, visible, hair, foreign)
 
-    # The face takes about a texture's width for each 0.4 m of skin.
-    source, reduction = photo.reduced(0.4 * scale / size)
-    low = np.clip(pixels.min(axis=(0, 1)) // reduction - 2, 0, np.array(source.shape[1::-1]) - 1).astype(int)
-    high = np.maximum(pixels.max(axis=(0, 1)) // reduction + 3, low + 1).astype(int)
+
+def _sampled(photo: Photo, scale: float, pixels: FloatArray, size: int, grey: bool = False) -> ByteArray:
+    source, reduction = photo.reduced(TEXTURE_WIDTH / 1000 * scale / size)
+    # OpenCV cannot remap from a huge picture.
+    low = np.clip(pixels.min(axis=(1, 2)) // reduction - 2, 0, np.array(source.shape[1::-1]) - 1).astype(int)
+    high = np.maximum(pixels.max(axis=(1, 2)) // reduction + 3, low + 1).astype(int)
     window = source[low[1] : high[1], low[0] : high[0]]
-    places = cv2.resize((pixels / reduction - low - 0.5).astype(np.float32), (size, size))
-    colours = cv2.remap(window, places[..., 0], places[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
-    eyes_seen = (eyes > 0.5) & (hidden_by < 0) & (directness > 0.4) & (in_frame > 0)
-    return Projection(colours, trust.astype(np.float32), directness, eyes_seen)
+    x, y = (resized(axis / reduction - float(first + 0.5), size) for axis, first in zip(pixels, low, strict=True))
+    window = cv2.cvtColor(window, cv2.COLOR_RGB2GRAY) if grey else window
+    return cv2.remap(window, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _aligned_pixels(model: MorphableModel, posed: FloatArray, camera: Camera, seen: Observation) -> FloatArray:
-    """Where each vertex takes its colour from.
+def _misses(model: MorphableModel, sighting: Sighting) -> FloatArray:
+    """(V, 2) pixels from each vertex to where it takes its colour from.
 
     The fit may miss lids and lips by a millimetre, which is enough to paint teeth on a lip. So the projection is
     warped smoothly until those landmarks meet.
     """
-    chosen = among_features(LIDS_AND_LIPS)
-    anchors = model.dense[chosen].on(posed)
-    misses = seen_features(seen, camera, model.face_centre)[chosen] - camera.project(anchors)
-    return camera.project(posed) + spread_shifts(anchors, misses, posed)
+    chosen, camera = among_features(LIDS_AND_LIPS), sighting.camera
+    anchors = model.dense[chosen].on(sighting.surface)
+    misses = seen_features(sighting.seen, camera, model.face_centre)[chosen] - camera.project(anchors)
+    return spread_shifts(anchors, misses, sighting.surface)
