@@ -51,8 +51,15 @@ def find_cover(observation: Observation, projection: Projection, colours: FloatA
 def _beard(tones: FloatArray, seen: FloatArray) -> FloatArray:
     """(SMOOTH, SMOOTH) where a beard or a moustache may be what makes the skin dark or grey."""
     zone = zones()
-    signs = blurred(0.6 * np.maximum(-tones[0], 0) + 2 * np.maximum(-tones[1], 0), 2)
+    brightness, redness, yellowness = blurred(tones, 2)
+    # Hair makes skin darker and greyer, or much yellower if it is ginger. Shade makes it darker and a little redder.
+    signs = 0.6 * np.maximum(-brightness, 0) - 2 * np.minimum(redness, 0.12) + 2 * np.maximum(yellowness - 0.35, 0)
+    signs = np.maximum(signs, 0)
     signs = mixed(signs, np.minimum(signs, mirrored(signs)), mirrored(seen))
     front, upper = zone.beard * zone.face * seen * (1 - zone.features), (zone.y > -70) * (zone.x < 32)
     moustache, chin = (smoothstep(0.1, 0.25, mean(signs, front * where)) for where in (upper, zone.y < -85))
-    return zone.beard * np.maximum(chin, moustache * blurred(upper.astype(np.float32), 3))
+    return (
+        zone.beard
+        * (0.4 + 0.6 * smoothstep(0, 0.12, blurred(signs, 4)))
+        * np.maximum(chin, moustache * blurred(upper.astype(np.float32), 3))
+    )

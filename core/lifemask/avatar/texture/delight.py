@@ -11,11 +11,10 @@ from lifemask.avatar.texture.lamps import estimate_light
 from lifemask.avatar.texture.layout import SMOOTH, at_vertices, skin_painter
 from lifemask.avatar.texture.projection import Projection
 from lifemask.avatar.texture.zones import zones
-from lifemask.geometry.mesh import smoothstep
 
 DEEPEST_SHADE = 0.06
 STEEP_LIGHT = 0.14  # logarithms a millimetre
-MOST_SHINE = 0.5  # of a texel's weakest channel
+MOST_SHINE = 0.4  # of a texel's weakest channel
 # How much is kept of what both sides of the face share, beyond the lamps: of its brightness, and of its hue.
 OWN_BRIGHTNESS, OWN_HUE = 0.25, 0.7
 OWN_FEATURES = 0.6
@@ -78,11 +77,6 @@ def leftover_light(tones: FloatArray, bare: FloatArray, beard: FloatArray, shadi
     shade = causes[2] + brightness
     light[0] -= OWN_FEATURES * np.maximum(shade, mirrored(shade)).clip(-0.6, 0) * features
     return light
-
-
-def glints(brightness: FloatArray, ceiling: FloatArray) -> FloatArray:
-    """(H, W) the share of each texel that is a highlight, since it is paler than the head can be there."""
-    return 0.9 * smoothstep(0.03, 0.3, blurred(brightness, 0.7) - resized(ceiling, len(brightness)))
 
 
 def evenness(light: FloatArray) -> FloatArray:

@@ -15,8 +15,9 @@ from lifemask.perception.crop import Crop
 
 FIELD, SIDE = 0.012, 24  # metres and pixels across the cut-out of an iris
 RING = 0.0024, 0.0047  # metres from its middle, clear of the pupil and the white
+WARMEST = 0, 1, 0.8  # tone
 CORNEA = 0.012  # the linear light that it mirrors
-SOCKET_SHADE = 0.2  # an eye is about this much darker than the well-lit face, as a logarithm
+SOCKET_SHADE = 0.1  # an eye is about this much darker than the well-lit face, as a logarithm
 
 
 def read_iris(model: MorphableModel, sighting: Sighting, skin: FloatArray) -> FloatArray:
@@ -50,4 +51,6 @@ def read_iris(model: MorphableModel, sighting: Sighting, skin: FloatArray) -> Fl
     weights *= (tones[0] >= quantile(tones[0], weights, 0.2)) & (tones[0] <= quantile(tones[0], weights, 0.75))
     colour = from_tones(mean(tones, weights))
     colour -= min(CORNEA, 0.5 * colour.min())
-    return np.append(to_tones(colour) - skin + [SOCKET_SHADE, 0, 0], weights.mean()).astype(np.float32)
+    return np.append(np.minimum(to_tones(colour), WARMEST) - skin + [SOCKET_SHADE, 0, 0], weights.mean()).astype(
+        np.float32
+    )

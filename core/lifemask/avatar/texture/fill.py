@@ -46,11 +46,11 @@ def complete(layer: Layer, tone: FloatArray) -> Skin:
     beard = usual(zone.beard * (zone.y < -85) * zone.face, 0 * EARS)
     bare += beard * zone.beard * smoothstep(-45, -75, zone.y)
     brows = usual(zone.brows, BROWS)
-    bare = mixed(mixed(bare, usual(zone.lips, LIPS), zone.lips), brows, blurred(zone.brows, 1.2))
+    bare = mixed(mixed(bare, usual(zone.lips, LIPS), zone.lips), brows, blurred(zone.brows, 1.8) ** 2)
     hair = mixed(brows, flat(layer.hair[:3]), smoothstep(0.002, 0.01, layer.hair[3]))
     hair = mixed(hair, as_hair(hair + flat(tone)) - flat(tone), thick := thickness(hair))
     scalp = blurred(zone.scalp, 3)
-    hairy = (scalp + spread(layer.hairy - scalp, sure, REACH)).clip(0, 1) * (1 - zone.ears)
+    hairy = (scalp + spread(layer.hairy - scalp, sure, 6)).clip(0, 1) * np.maximum(zone.fringe, scalp) * (1 - zone.ears)
 
     misses = seen - mixed(bare, hair, hairy)
     # Features and the hairline keep their colours to themselves.

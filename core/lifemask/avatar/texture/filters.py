@@ -46,7 +46,8 @@ def feathered(mask: FloatArray, millimetres: float) -> FloatArray:
 def longer_than(mask: BoolArray, millimetres: float) -> BoolArray:
     """Those connected pieces of the mask."""
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(mask.astype(np.uint8))
-    return mask & (np.hypot(boxes[:, 2], boxes[:, 3]) > texels(millimetres, mask)).take(labels.astype(np.int32, copy=False))
+    long = np.hypot(boxes[:, 2], boxes[:, 3]) > texels(millimetres, mask)
+    return mask & long.take(labels.astype(np.int32, copy=False))
 
 
 def spread(maps: FloatArray, weights: FloatArray, millimetres: float) -> FloatArray:

@@ -7,19 +7,19 @@ import numpy as np
 from lifemask.arrays import FloatArray
 from lifemask.avatar.texture.colour import flat, to_linear
 from lifemask.avatar.texture.cover import find_cover
-from lifemask.avatar.texture.delight import Lighting, evenness, glints, leftover_light
+from lifemask.avatar.texture.delight import Lighting, evenness, leftover_light
 from lifemask.avatar.texture.detail import Detail, faded
 from lifemask.avatar.texture.eyes import read_iris
-from lifemask.avatar.texture.filters import blurred, feathered, grown, mean, mixed, quantile, resized
+from lifemask.avatar.texture.filters import blurred, grown, mean, resized
 from lifemask.avatar.texture.hair import read_hair
 from lifemask.avatar.texture.layout import COARSE, SMOOTH
 from lifemask.avatar.texture.maps import Sighting
-from lifemask.avatar.texture.pigments import LIGHTEST_HAIR, as_hair, under_white_light
+from lifemask.avatar.texture.pigments import as_hair, under_white_light
 from lifemask.avatar.texture.projection import project_photo
+from lifemask.avatar.texture.retouch import retouched, smile
 from lifemask.avatar.texture.zones import zones
 from lifemask.geometry.mesh import smoothstep
 from lifemask.model.morphable import MorphableModel
-from lifemask.perception.landmark_sets import OUTER_EYE_CORNERS, OUTER_LIPS, among_features
 
 
 @dataclass(frozen=True)
@@ -47,17 +47,12 @@ def read_layer(model: MorphableModel, sighting: Sighting, size: int) -> Layer:
     hair, skin = read_hair(sighting.seen, lighting.skin), flat(under_white_light(lighting.skin))
     rough = lighting.removed_from(small)
     leftover = leftover_light(rough, cover.bare, cover.beard, lighting.shading)
-    # Light that skin and hair share leaves some of its colour on the hair.
+    # A hue that no hair has is the light's.
     rough += skin - leftover
     leftover += blurred((rough - as_hair(rough)) * np.maximum(cover.beard, cover.hair) * cover.trust, 2)
+    folds = zone.folds * (1 - cover.beard) * smile(model, sighting.surface)
     tones = lighting.removed_from(colours) - resized(leftover, COARSE)
-
-    lips = flat(quantile(resized(tones, SMOOTH), cover.trust * zone.lips)) * zone.lips
-    ceiling = np.maximum(cover.hair * max(hair[0] + 0.7, 0), cover.beard * max(LIGHTEST_HAIR - lighting.skin[0], 0))
-    shine = glints(tones[0], blurred(ceiling + (lips[0] + 0.15) * (1 - grown(1 - zone.lips, 1.5)), 1.5))
-    folds = zone.folds * (1 - cover.beard) * _smile(model, sighting.surface)
-    smoothed = np.maximum(shine, 0.7 * resized(folds, COARSE) * smoothstep(0, -0.1, tones[0]))
-    tones = mixed(tones, resized(lips + flat(hair[:3]) * (1 - feathered(1 - cover.hair, 7)), COARSE), smoothed)
+    tones, smoothed = retouched(tones, cover, lighting.skin, hair[:3], folds)
 
     light, sharpness = np.log(lighting.shading[1]) + leftover[0], _sharpness(colours, cover.trust)
     clarity = np.maximum(projection.directness, 0.01) * np.exp(np.minimum(light, 0) / 4) * evenness(light)
@@ -67,13 +62,6 @@ def read_layer(model: MorphableModel, sighting: Sighting, size: int) -> Layer:
     iris[3] *= sharpness * smoothstep(0.02, 0.15, mean(cover.trust, grown(zone.eyes, 3)))
     detail = faded(projection.detail(size), 1 - smoothed)
     return Layer(tones, detail, cover.trust, clarity, cover.hair, np.append(lighting.skin, weight), hair, iris)
-
-
-def _smile(model: MorphableModel, surface: FloatArray) -> FloatArray:
-    """0..1, by how wide the mouth is for the eyes. Its folds would stay on the resting face."""
-    corners = model.dense[among_features(np.r_[OUTER_LIPS[[0, 10]], OUTER_EYE_CORNERS])]
-    mouth, eyes = np.linalg.norm(np.diff(corners.on(surface), axis=0)[::2], axis=1)
-    return smoothstep(0.6, 0.68, mouth / eyes)
 
 
 def _sharpness(colours: FloatArray, trust: FloatArray) -> float:

@@ -19,7 +19,7 @@ def uncovered(projection: Projection) -> FloatArray:
 def teeth_and_whites(tones: FloatArray, seen: FloatArray) -> FloatArray:
     """Next to the mouth, what is less red than the lips or as dark as a gap; next to an eye, what is pale and grey."""
     zone, (brightness, redness, _) = zones(), tones
-    lips, rims = quantile(tones, seen * zone.lips), grown(zone.margins, 3)
+    lips, rims = quantile(tones, seen * zone.lips, 0.6), grown(zone.margins, 3)
     teeth = (redness < lips[1] - 0.2) & (brightness > lips[0]) | (brightness < lips[0] - 1)
     whites = (redness < -0.2) & (brightness > -0.5)
     return feathered(rims * np.maximum(teeth * zone.lips, whites * grown(zone.eyes, 1.5)), 1.5)

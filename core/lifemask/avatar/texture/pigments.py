@@ -5,7 +5,7 @@ import numpy as np
 from lifemask.arrays import FloatArray
 from lifemask.geometry.mesh import smoothstep
 
-LIGHTEST_SKIN, LIGHTEST_HAIR = -0.35, -0.9
+LIGHTEST_SKIN, LIGHTEST_HAIR, LIGHTEST_LIPS = -0.35, -0.9, -1.0
 
 
 def under_white_light(skin: FloatArray) -> FloatArray:

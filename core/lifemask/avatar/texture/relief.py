@@ -25,13 +25,10 @@ def normal_map(skin: Skin) -> ByteArray:
     creases = (skin.tones[0] - blurred(skin.tones[0], 1.5)).clip(-0.12, 0.12) * resized(1 - zone.brows, COARSE) * 0.7
     heights = cv2.add(cv2.add(skin.detail, as_detail(creases, size)), faded(pores(size), 0.2 - 0.12 * zone.features))
     gain = 127.5 * DEPTH / UNIT * texels(1, heights) / 8  # Sobel's kernel weighs 8
-    limit = round(127.5 * STEEPEST)
-    levels = to_bytes(heights)
+    limit = np.int16(127.5 * STEEPEST / gain)
     # Rows run down and v runs up.
-    slopes = (
-        cv2.Sobel(levels, cv2.CV_8U, *way, scale=sign * gain, delta=128) for way, sign in (((1, 0), -1), ((0, 1), 1))
-    )
-    x, y = (one.clip(128 - limit, 128 + limit) for one in slopes)
+    right, down = (one.clip(-limit, limit) for one in cv2.spatialGradient(to_bytes(heights)))
+    x, y = cv2.convertScaleAbs(right, alpha=-gain, beta=128), cv2.convertScaleAbs(down, alpha=gain, beta=128)
     squares = (255 * ((np.arange(256) - 128) / 127.5) ** 2).clip(0, 255).round().astype(np.uint8)
     rest = (127.5 + 127.5 * np.sqrt(1 - np.arange(256) / 255)).round().astype(np.uint8)
     normals = cv2.merge([x, y, cv2.LUT(cv2.add(cv2.LUT(x, squares), cv2.LUT(y, squares)), rest)])

@@ -17,7 +17,7 @@ def paint_shelf(model: MorphableModel, skin: FloatArray, iris: FloatArray, size:
     """The texture's first rows. `skin` is the outer skin's linear albedo, and `iris` a tone and its weight."""
     regions, outer = model.regions, at_vertices(skin)
     brightness = mean(to_tones(outer)[0], regions["face"])
-    tones = to_tones(decoded(model.colours.T) * WHITES * np.interp(brightness, [-3.5, -1], [0.5, 1]))
+    tones = to_tones(decoded(model.colours.T) * WHITES * np.interp(brightness, [-3.2, -0.8], [0.36, 1]))
     tones += np.outer(iris[:3] - mean(tones, regions["iris"]), regions["iris"]) * smoothstep(0, 0.005, iris[3])
     # The linings of lids and lips start in the colour of the skin that they join.
     colours = mixed(from_tones(tones), outer, regions["exterior"])
