@@ -27,7 +27,7 @@ def evaluate(name: str, folder: Path | None, reconstruct: Reconstruct, model: Mo
     if name == "rig":
         return rig.evaluate(model.working, run)
     if name == "texture":
-        return texture.evaluate(folder, reconstruct, model, run)
+        return texture.evaluate(folder, reconstruct, model.working, run)
     if folder is None:
         raise LifemaskError(f"{name} needs the folder that holds its data.")
     with_data: dict[str, Callable[..., str]] = {

@@ -94,7 +94,7 @@ def _sitters(sitters: Sequence[Path], reconstruct: Reconstruct) -> str:
         photos = [photo for name in THREE_QUARTERS for photo in sorted(sitter.glob(f"{name}.*"))[:1]]
         heads = [head for photo in photos if (head := attempt(reconstruct, photo))]
         if len(heads) == 2:
-            scores.append(disagreement(heads[0].model, *map(first_sighting, heads)))
+            scores.append(disagreement(heads[0].model.working, *map(first_sighting, heads)))
     if not scores:
         raise LifemaskError("No sitter shows a face from both sides.")
     rows = {pool.__name__: np.apply_along_axis(pool, 0, scores).tolist() for pool in (np.mean, np.median, max)}
@@ -103,4 +103,4 @@ def _sitters(sitters: Sequence[Path], reconstruct: Reconstruct) -> str:
 
 def first_sighting(head: Head) -> Sighting:
     view = head.views[0]
-    return Sighting(view.surface, view.camera, view.observation)
+    return Sighting(view.working_surface, view.camera, view.observation)
