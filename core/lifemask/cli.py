@@ -70,6 +70,8 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
     add("--texture", choices=TEXTURES, default=Finish.texture, help=f"{textures} (default: %(default)s)")
     add("--texture-size", type=int, default=Finish.texture_size, metavar="PX", help="512 to 4096 (%(default)s)")
     add("--identity-keys", type=int, default=0, metavar="N", help="also make shape keys of the first N identity modes")
+    add("--light", action="store_true", help="a mesh of about 5,000 triangles, with the same texture, keys and bones")
+    add("--mixes", action="store_true", help="also make shape keys of the 15 visemes and VRM's presets")
     add("--overlay", type=Path, metavar="PICTURE", help="also draw the fit on the photo, as .png or .jpg")
 
     add = command("evaluate", "measure accuracy on a benchmark", run=_evaluate).add_argument

@@ -48,3 +48,5 @@ class Finish:
     texture: str = "photos"
     texture_size: int = TEXTURE_SIZE
     identity_keys: int = 0
+    light: bool = False
+    mixes: bool = False

@@ -34,6 +34,8 @@ def reconstruct(
     texture: str = Finish.texture,
     texture_size: int = Finish.texture_size,
     identity_keys: int = Finish.identity_keys,
+    light: bool = Finish.light,
+    mixes: bool = Finish.mixes,
     networks: Networks | None = None,
     landmarker: Landmarker | None = None,
     progress: Callable[[float, str], None] = lambda share, step: None,
@@ -42,13 +44,14 @@ def reconstruct(
 
     `face` chooses among several faces, largest first. `box` is a rough (left, top, right, bottom) around the face,
     and skips detection. `texture="model"` paints the model's own colours, and `identity_keys` makes so many identity
-    modes shape keys. `networks` replace the embedded ones, and `landmarker` is a further source of 68 landmarks.
+    modes shape keys. `light` gives a mesh of about 5,000 triangles, and `mixes` adds visemes and VRM's presets as keys.
+    `networks` replace the embedded ones, and `landmarker` is a further source of 68 landmarks.
     `progress` is told the share done and the step that begins.
     """
     sources: list[Any] = list(photos) if isinstance(photos, list | tuple) else [photos]
     _check_options(len(sources), method, model, networks, face, box)
     model, networks = model or embedded_model(), networks or Networks({})
-    _check_finish(finish := Finish(texture, texture_size, identity_keys), model)
+    _check_finish(finish := Finish(texture, texture_size, identity_keys, light, mixes), model)
     observations, warnings, misses = [], [], []
     for index, source in enumerate(sources):
         progress(0.7 * index / len(sources), "Finding the face")
@@ -99,6 +102,9 @@ def _check_finish(finish: Finish, model: MorphableModel) -> None:
     ):
         if not isinstance(value, Integral) or value not in allowed:
             raise LifemaskError(f"The {what} must be a whole number from {allowed[0]} to {allowed[-1]}, not {value!r}.")
+    for name, switch in (("light", finish.light), ("mixes", finish.mixes)):
+        if not isinstance(switch, Integral | np.bool_):
+            raise LifemaskError(f"{name}= takes True or False, not {switch!r}.")
 
 
 def _choose_face(photo: Photo, networks: Networks, face: int, box: Box | None) -> tuple[Regression, int]:

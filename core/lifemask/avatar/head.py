@@ -1,7 +1,7 @@
 """The result of a reconstruction. Its larger parts are worked out when first used."""
 
 import os
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,8 @@ import numpy as np
 
 from lifemask.arrays import ByteArray, FloatArray, IntArray
 from lifemask.avatar.model_colours import paint_model_colours
+from lifemask.avatar.rig.light import light_mesh
+from lifemask.avatar.rig.mixes import VISEMES, VRM_PRESETS
 from lifemask.avatar.shape import Shape
 from lifemask.avatar.texture.bake import bake_maps
 from lifemask.avatar.texture.maps import Maps, Sighting
@@ -17,7 +19,7 @@ from lifemask.avatar.view import View
 from lifemask.files import write_files
 from lifemask.fitting.own_parameters import own_colour
 from lifemask.fitting.terms import PosedHead
-from lifemask.model.morphable import MorphableModel
+from lifemask.model.morphable import MorphableModel, Topology
 from lifemask.model.native import DEVIATIONS
 from lifemask.options import Finish
 from lifemask.perception.observation import Observation
@@ -26,6 +28,21 @@ if TYPE_CHECKING:
     from lifemask.avatar.rig.skeleton import Skeleton
 
 BLOCK = 256  # vertices
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _KeptView(View):
+    """A view of those vertices that the light mesh keeps."""
+
+    _kept: IntArray
+
+    @cached_property
+    def vertices(self) -> FloatArray:
+        return super().vertices[self._kept]
+
+    @cached_property
+    def surface(self) -> FloatArray:
+        return super().surface[self._kept]
 
 
 class Head:
@@ -39,36 +56,50 @@ class Head:
         warnings: list[str],
         finish: Finish = Finish(),  # noqa: B008  it is frozen
     ) -> None:
-        self.model, self.warnings, self._finish, self._shape = model, warnings, finish, Shape(model, fits[0].identity)
+        self.model, self.warnings, self._finish = model, warnings, finish
+        self._source = model.working if finish.light else model  # whose vertices the head has, all or some
+        self._shape = Shape(self._source, fits[0].identity)
         self.identity, self.correction = self._shape.identity, self._shape.correction
+        self.topology: Topology = model.topology
+        self._kept: IntArray | slice = slice(None)
         self.views = [View(seen, fit, self._shape) for fit, seen in zip(fits, observations, strict=True)]
+        if finish.light:
+            self.topology, self._kept = light_mesh(self._source)
+            self.views = [_KeptView(view.observation, view.fit, self._shape, self._kept) for view in self.views]
+        self._mixes = VISEMES | VRM_PRESETS if finish.mixes else {}
 
-    @property
+    @cached_property
     def vertices(self) -> FloatArray:
         """(V, 3) neutral."""
-        return self._shape.neutral
+        return self._shape.neutral[self._kept]
 
     @cached_property
     def key_ranges(self) -> dict[str, tuple[float, float]]:
-        """Each key's least and greatest value: the ARKit keys, a loaded model's own, and any identity modes."""
+        """Each key's least and greatest value: the ARKit keys, a loaded model's own, any identity modes and mixes."""
         ranges = dict.fromkeys(self.model.expression_names, (0.0, 1.0))
-        if own := self.model.own:
+        if own := self._source.own:
             ranges |= dict.fromkeys(own.expression_names, own.expression_range)
-        return ranges | {f"id_{mode:03}": DEVIATIONS for mode in range(self._finish.identity_keys)}
+        ranges |= {f"id_{mode:03}": DEVIATIONS for mode in range(self._finish.identity_keys)}
+        return ranges | {name: (0.0, 1.0) for name in self._mixes if name not in ranges}
 
     @cached_property
     def shape_keys(self) -> dict[str, FloatArray]:
         """(V, 3) offsets."""
-        own = [self.model.own.expressions] if self.model.own else []
-        bases = self._shape.keys, *own, self.model.identity[:, :, : self._finish.identity_keys]
-        return dict(zip(self.key_ranges, (key for basis in bases for key in _one_by_one(basis)), strict=True))
+        own = [self._source.own.expressions] if self._source.own else []
+        bases = self._shape.keys, *own, self._source.identity[:, :, : self._finish.identity_keys]
+        offsets = [key for basis in bases for key in _one_by_one(basis[self._kept])]
+        keys = dict(zip(self.key_ranges, offsets, strict=False))
+        for name in list(self.key_ranges)[len(keys) :]:
+            shares = (weight * keys[key] for key, weight in self._mixes[name].items() if key in keys)
+            keys[name] = sum(shares, np.zeros_like(offsets[0]))
+        return keys
 
     @cached_property
     def skeleton(self) -> "Skeleton":
         from lifemask.avatar.rig.skeleton import build_skeleton  # slow to import
 
         skeleton = build_skeleton(self.model.working, self._shape.working_neutral)
-        return replace(skeleton, weights=self.model.carry(skeleton.weights))
+        return replace(skeleton, weights=self._source.carry(skeleton.weights)[self._kept])
 
     @cached_property
     def colour(self) -> FloatArray | None:
@@ -77,21 +108,31 @@ class Head:
 
     @property
     def triangles(self) -> IntArray:
-        return self.model.topology.triangles
+        return self.topology.triangles
 
     @property
     def quads(self) -> IntArray:
-        return self.model.topology.quads
+        return self.topology.quads
 
     @property
     def uvs(self) -> FloatArray:
         """(Q, 4, 2) for each corner of each quad."""
-        return self.model.topology.uvs
+        return self.topology.uvs
+
+    @property
+    def model_uvs(self) -> FloatArray | None:
+        """(Q, 4, 2) that a loaded model came with, for its maker's textures. The light mesh has none."""
+        return self._source.own.uvs if self._source.own else None
+
+    @cached_property
+    def regions(self) -> dict[str, FloatArray]:
+        """(V,) membership from 0 to 1."""
+        return {name: members[self._kept] for name, members in self._source.regions.items()}
 
     @property
     def parts(self) -> dict[str, IntArray]:
         """The vertices of the skin, eyes, teeth, tongue and lashes, where the model has them."""
-        return self.model.topology.parts
+        return self.topology.parts
 
     @cached_property
     def maps(self) -> Maps:

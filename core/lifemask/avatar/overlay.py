@@ -27,8 +27,9 @@ def _draw_view(head: Head, view: View) -> ByteArray:
     zoom = min(1, LONGEST_SIDE / max(photo.size))
     picture = shrunk(photo.pixels, LONGEST_SIDE)
     pixels = camera.project(view.vertices)
-    nearest = DepthMap.render(view.vertices, head.model.exterior, camera, 512).at(pixels)
-    visible = (camera.depths(view.vertices) < nearest + 0.004) & (head.model.regions["exterior"] > 0)
+    exterior = head.regions["exterior"] > 0
+    nearest = DepthMap.render(view.vertices, head.triangles[exterior[head.triangles].all(1)], camera, 512).at(pixels)
+    visible = (camera.depths(view.vertices) < nearest + 0.004) & exterior
     pairs, _ = edges(head.quads)
     wired = picture.copy()
     lines = ((zoom * pixels[pairs[visible[pairs].all(axis=1)]] - 0.5) * 2**FRACTION_BITS).astype(np.int32)

@@ -43,7 +43,7 @@ class _Buffer:
 
 
 def encode(head: Head, path: Path) -> dict[Path, bytes]:
-    topology, buffer = head.model.topology, _Buffer()
+    topology, buffer = head.topology, _Buffer()
     originals, uvs, quads = topology.unwelded
     normals = vertex_normals(head.vertices, head.triangles)
     targets = [(key, vertex_normals(head.vertices + key, head.triangles) - normals) for key in head.shape_keys.values()]

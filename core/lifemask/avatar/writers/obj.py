@@ -15,7 +15,7 @@ def encode(head: Head, path: Path) -> dict[Path, bytes]:
     # OBJ cannot quote a name, so what would end it, or read as an option or a comment, is spelled as its code.
     stem = re.sub(r"^[- ]|[^\w .()-]", lambda match: f"_{ord(match[0]):x}", path.stem)
     library, texture = path.with_name(f"{stem}.mtl"), path.with_name(f"{stem}_albedo.jpg")
-    topology = head.model.topology
+    topology = head.topology
     _, uvs, uv_quads = topology.unwelded
     lines = [f"mtllib {library.name}", "o Head"]
     for keyword, rows in (("v", head.vertices), ("vt", uvs), ("vn", vertex_normals(head.vertices, head.triangles))):
