@@ -5,15 +5,18 @@ from pathlib import Path
 import numpy as np
 
 from lifemask.avatar.head import Head
+from lifemask.options import INVISIBLE
 
 
 def encode(head: Head, path: Path) -> dict[Path, bytes]:
     vertices = np.zeros(len(head.vertices), [("position", "<f4", 3), ("colour", "u1", 3)])
     vertices["position"] = head.vertices
-    columns, rows = np.moveaxis((head.uvs * (len(head.texture) - 1)).round().astype(int), 2, 0)
+    columns, rows = np.moveaxis((head.uvs.clip(0, 1) * (len(head.texture) - 1)).round().astype(int), 2, 0)
     vertices["colour"][head.quads] = head.texture[::-1][rows, columns]
-    faces = np.zeros(len(head.triangles), [("count", "u1"), ("corners", "<i4", 3)])
-    faces["count"], faces["corners"] = 3, head.triangles
+    # PLY has no materials, so an invisible part would hide the eyes.
+    triangles = head.topology.triangles_of(*set(head.topology.part_names) - {INVISIBLE})
+    faces = np.zeros(len(triangles), [("count", "u1"), ("corners", "<i4", 3)])
+    faces["count"], faces["corners"] = 3, triangles
     header = [
         "ply",
         "format binary_little_endian 1.0",

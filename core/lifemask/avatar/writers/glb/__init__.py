@@ -1,0 +1,19 @@
+"""Binary glTF 2.0: one skinned mesh with a primitive for each part, named morph targets, and the maps."""
+
+from pathlib import Path
+
+from lifemask.avatar.head import Head
+from lifemask.avatar.writers.glb.container import Container
+from lifemask.avatar.writers.glb.materials import add_materials
+from lifemask.avatar.writers.glb.mesh import add_mesh
+from lifemask.avatar.writers.glb.skin import add_skin
+
+
+def encode(head: Head, path: Path) -> dict[Path, bytes]:
+    file, own = Container(), head.model.own
+    add_materials(file, head.topology.part_names, head.maps)
+    skin, root = add_skin(file, head.skeleton)
+    # Beside the bones, not below them: a skinned mesh ignores its parents.
+    node = file.add("nodes", name="Head", mesh=add_mesh(file, head), skin=skin)
+    asset = {"version": "2.0", "generator": "Lifemask"} | ({"copyright": own.terms} if own else {})
+    return {path: file.encode(asset=asset, scene=file.add("scenes", nodes=[root, node]))}

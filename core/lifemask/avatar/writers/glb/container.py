@@ -1,0 +1,85 @@
+"""The file itself: glTF's lists of objects, and the one buffer that their numbers lie in."""
+
+import json
+import struct
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lifemask.arrays import FloatArray, IntArray
+
+COMPONENTS = {"u1": 5121, "<u2": 5123, "<u4": 5125, "<f4": 5126}
+TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
+VERTEX_DATA, INDEX_DATA = 34962, 34963
+SPARSE_OVERHEAD = 150  # bytes of JSON
+
+
+class Container:
+    def __init__(self) -> None:
+        self.lists: dict[str, list[dict[str, Any]]] = defaultdict(list)
+        self._pieces: list[bytes] = []
+        self._length = 0
+        self._zeros: dict[int, int] = {}
+
+    def add(self, kind: str, **fields: Any) -> int:
+        """Appends an object to a list such as "nodes". Every method returns the new object's index."""
+        self.lists[kind].append(fields)
+        return len(self.lists[kind]) - 1
+
+    def view(self, data: bytes, **fields: int) -> int:
+        start = self._length
+        self._pieces += data, bytes(-len(data) % 4)
+        self._length += len(data) + -len(data) % 4
+        return self.add("bufferViews", buffer=0, byteOffset=start, byteLength=len(data), **fields)
+
+    def array(self, values: NDArray[Any], component: str = "<f4", **view: int) -> int:
+        data = self.view(values.astype(component, copy=False).tobytes(), **view)
+        shape = {"componentType": COMPONENTS[component], "type": TYPES[values.shape[1:]], "count": len(values)}
+        return self.add("accessors", bufferView=data, **shape)
+
+    def attribute(self, values: NDArray[Any], component: str = "<f4") -> int:
+        return self.array(values, component, target=VERTEX_DATA)
+
+    def indices(self, values: IntArray) -> int:
+        return self.array(values, _index_component(values.max()), target=INDEX_DATA)
+
+    def positions(self, values: FloatArray) -> int:
+        return self._bounded(self.attribute(values), values)
+
+    def offsets(self, values: FloatArray, *, bounded: bool) -> int:
+        """(N, 3) of a morph target, as only the rows that are not zero where that is shorter."""
+        count, rows = len(values), np.flatnonzero(np.abs(values) @ np.ones(3, values.dtype))
+        component = _index_component(count - 1)
+        if len(rows) * (12 + np.dtype(component).itemsize) + SPARSE_OVERHEAD >= count * 12:
+            return self.positions(values) if bounded else self.attribute(values)
+        if len(rows):
+            moved = values.take(rows, axis=0)
+            accessor = self._sparse(count, rows, moved, component)
+            return self._bounded(accessor, np.vstack([moved, np.zeros(3, moved.dtype)])) if bounded else accessor
+        if count not in self._zeros:  # with one row, since some readers refuse an accessor that has no data at all
+            self._zeros[count] = self._bounded(self._sparse(count, np.zeros(1, int), values[:1], component), values[:1])
+        return self._zeros[count]
+
+    def _sparse(self, count: int, rows: IntArray, values: FloatArray, component: str) -> int:
+        indices = {"bufferView": self.view(rows.astype(component).tobytes()), "componentType": COMPONENTS[component]}
+        data = {"bufferView": self.view(values.astype("<f4", copy=False).tobytes())}
+        sparse = {"count": len(rows), "indices": indices, "values": data}
+        return self.add("accessors", componentType=COMPONENTS["<f4"], type="VEC3", count=count, sparse=sparse)
+
+    def _bounded(self, accessor: int, values: FloatArray) -> int:
+        columns = values.T.astype("<f4", order="C")
+        self.lists["accessors"][accessor] |= {"min": columns.min(axis=1).tolist(), "max": columns.max(axis=1).tolist()}
+        return accessor
+
+    def encode(self, **fields: Any) -> bytes:
+        document = fields | self.lists | {"buffers": [{"byteLength": self._length}]}
+        text = json.dumps(document, separators=(",", ":")).encode()
+        text += b" " * (-len(text) % 4)
+        header = struct.pack("<4sIII4s", b"glTF", 2, 28 + len(text) + self._length, len(text), b"JSON")
+        return b"".join([header, text, struct.pack("<I4s", self._length, b"BIN\0"), *self._pieces])
+
+
+def _index_component(largest: int) -> str:
+    return "<u2" if largest < 0xFFFF else "<u4"  # 0xFFFF itself would restart the primitive
