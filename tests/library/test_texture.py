@@ -156,6 +156,11 @@ def test_what_hides_the_face_stays_off_the_skin(sighting, bake, maps, picture, p
     assert np.mean(gaps(bake(retouched(sighting, picture)), maps.albedo)[zone("face") & ~zone("fringe")] > 15) < 0.01
 
 
+def test_a_black_and_white_photo_takes_no_colour_from_another(sighting, bake, maps, picture):
+    albedo = bake(retouched(sighting, picture[..., [1, 1, 1]].copy()), sighting)
+    assert gaps(albedo, maps.albedo)[zone("face")].mean() < 1.5
+
+
 def test_a_smiles_teeth_stay_off_the_lips(maps):
     redness = to_lab(maps.albedo)[..., 1]
     assert np.percentile(redness[zone("lips")], 3) > np.median(redness[zone("face")])

@@ -17,7 +17,7 @@ STEEP_LIGHT = 0.14  # logarithms a millimetre
 MOST_SHINE = 0.4  # of a texel's weakest channel
 # How much is kept of what both sides of the face share, beyond the lamps: of its brightness, and of its hue.
 OWN_BRIGHTNESS, OWN_HUE = 0.25, 0.7
-OWN_FEATURES = 0.6
+OWN_FEATURES = 0.6  # and of what seems to be shade on lids and lips
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,12 @@ class Lighting:
         return to_tones((colours - shine) / resized(self.shading, colours.shape[1])) - flat(self.skin)
 
 
-def leftover_light(tones: FloatArray, bare: FloatArray, beard: FloatArray, shading: FloatArray) -> FloatArray:
+def leftover_light(
+    tones: FloatArray, shading: FloatArray, bare: FloatArray, beard: FloatArray, palest: float
+) -> FloatArray:
     """(3, SMOOTH, SMOOTH) tones that are broad on bare skin, and so are shadows and shine rather than the person's.
 
-    A `beard` is told from a shadow by being on both sides.
+    A `beard` is told from a shadow by being on both sides. Only it may be lighter than the skin, by `palest`.
     """
     levels = np.stack([median(one, 5) for one in spread(tones, bare, 30)])
     brightness = blurred(levels[0], 1.2)
@@ -68,10 +70,7 @@ def leftover_light(tones: FloatArray, bare: FloatArray, beard: FloatArray, shadi
     shared[0] = mixed(shared[0], np.maximum(own[0], mirrored(own[0])), beard * np.minimum(mirrored(seen), 1) / 2)
     kept = mixed(flat(np.array([OWN_BRIGHTNESS, OWN_HUE, OWN_HUE])), np.ones_like(own), beard)
     light = np.vstack([brightness[None], hues + blurred(own[1:], 4)])
-    # Only a grey beard is lighter than the skin.
-    light -= kept * np.vstack(
-        [np.minimum(shared[:1], beard * (-shared[1]).clip(0, 0.6) + 0.05), blurred(shared[1:], 4)]
-    )
+    light -= kept * np.vstack([np.minimum(shared[:1], beard * palest + 0.03), blurred(shared[1:], 4)])
     # Lids and lips are darker than cheeks, which the lamps take for shade. Without some of it they look washed out.
     features = np.maximum(blurred(grown(zones().eyes, 9), 4), blurred(zones().lips, 1.5))
     shade = causes[2] + brightness

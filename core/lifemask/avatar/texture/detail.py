@@ -20,11 +20,8 @@ def detail_between(fine: ByteArray, coarse: ByteArray) -> Detail:
 
 
 def with_detail(picture: ByteArray, detail: Detail) -> ByteArray:
-    return cv2.multiply(resized_picture(picture, len(detail)), cv2.merge([to_bytes(detail)] * 3), scale=1 / UNIT)
-
-
-def resized_picture(picture: ByteArray, size: int) -> ByteArray:
-    return cv2.resize(picture, (size, size))
+    """The (H, W, 3) picture at the detail's size."""
+    return cv2.multiply(cv2.resize(picture, detail.shape), cv2.merge([to_bytes(detail)] * 3), scale=1 / UNIT)
 
 
 def as_detail(shares: FloatArray, size: int) -> Detail:

@@ -64,6 +64,5 @@ def complete(layer: Layer, tone: FloatArray) -> Skin:
 
     grain = faded(pores(size), (1 - trust) * (0.1 + 0.25 * np.maximum(stubble, zone.brows)))
     grain = cv2.add(grain, faded(strands(size), (1 - trust) * hairy * thick * 0.5))
-    return Skin(
-        mixed(painted, layer.tones, resized(trust, COARSE)), cv2.add(faded(layer.detail, trust), grain), hairy * thick
-    )
+    tones, detail = mixed(painted, layer.tones, resized(trust, COARSE)), cv2.add(faded(layer.detail, trust), grain)
+    return Skin(tones, detail, hairy * thick)

@@ -17,10 +17,11 @@ from lifemask.model.symmetry import twins
 
 LAMPS_A_SIDE, ROUNDS = 24, 4
 BOUNCE = 0.12  # of a lamp's light reaches its shadow
-WELL_LIT = 0.7  # the share of the face that is darker than where a photo shows the skin's true tone
+# A photo shows the skin's true tone where 70% of the face is darker; or, if most of it is in shade, near its brightest.
+WELL_LIT = (0.7, 1), (0.93, 0.7)
 GLOSS = 0.1  # the square of GGX's alpha
-REFLECTANCES = 0.025, 0.04  # the least and the most for skin, head-on
-MOST_VEIL = 0.27  # of the skin's weakest channel; a dim photo has less shine than its skin would suggest
+REFLECTANCES = 0.024, 0.03  # the least and the most for skin, head-on
+MOST_VEIL = 0.32  # of the skin's weakest channel; a dim photo has less shine than its skin would suggest
 OUTLIER, EVENNESS, WHITENESS = 0.2, 0.002, 0.05
 
 
@@ -50,7 +51,7 @@ def estimate_light(normals: FloatArray, sights: FloatArray, colours: FloatArray,
         lamps = _nonnegative(design, grey, weights, np.zeros(design.shape[1]), EVENNESS) + 1e-6
         expected = design @ lamps
         fitting = 1 / (1 + (np.log((grey + BLACK) / (expected + BLACK)) / OUTLIER) ** 2)
-        lamps /= quantile(diffuse @ lamps, on_face, WELL_LIT)
+        lamps /= max(level * quantile(diffuse @ lamps, on_face, share) for share, level in WELL_LIT)
         skin, gloss = _materials(diffuse @ lamps, specular @ lamps, colours, on_face * fitting)
     weights = shares * fitting / shares.sum() / (diffuse @ lamps + 0.15) ** 2
     lit = (colours - gloss * specular @ lamps) / skin[:, None]

@@ -8,7 +8,7 @@ from lifemask.arrays import FloatArray
 from lifemask.avatar.texture.colour import flat, to_linear
 from lifemask.avatar.texture.cover import find_cover
 from lifemask.avatar.texture.delight import Lighting, evenness, leftover_light
-from lifemask.avatar.texture.detail import Detail, faded
+from lifemask.avatar.texture.detail import Detail
 from lifemask.avatar.texture.eyes import read_iris
 from lifemask.avatar.texture.filters import blurred, grown, mean, resized
 from lifemask.avatar.texture.hair import read_hair
@@ -46,7 +46,7 @@ def read_layer(model: MorphableModel, sighting: Sighting, size: int) -> Layer:
     lighting = Lighting.estimate(projection, small, cover.bare * (1 - 0.97 * cover.beard))
     hair, skin = read_hair(sighting.seen, lighting.skin), flat(under_white_light(lighting.skin))
     rough = lighting.removed_from(small)
-    leftover = leftover_light(rough, cover.bare, cover.beard, lighting.shading)
+    leftover = leftover_light(rough, lighting.shading, cover.bare, cover.beard, cover.palest)
     # A hue that no hair has is the light's.
     rough += skin - leftover
     leftover += blurred((rough - as_hair(rough)) * np.maximum(cover.beard, cover.hair) * cover.trust, 2)
@@ -56,11 +56,13 @@ def read_layer(model: MorphableModel, sighting: Sighting, size: int) -> Layer:
 
     light, sharpness = np.log(lighting.shading[1]) + leftover[0], _sharpness(colours, cover.trust)
     clarity = np.maximum(projection.directness, 0.01) * np.exp(np.minimum(light, 0) / 4) * evenness(light)
-    clarity *= sharpness * (1 - 0.4 * folds)
-    weight = sharpness * mean(cover.bare * projection.directness, zone.face) + 1e-6
+    # A black-and-white photo gives way to any in colour.
+    coloured = 0.01 + smoothstep(0.02, 0.1, np.hypot(*lighting.skin[1:]))
+    clarity *= sharpness * coloured**0.25 * (1 - 0.4 * folds)
+    weight = sharpness * coloured * mean(cover.bare * projection.directness, zone.face) + 1e-6
     iris = read_iris(model, sighting, lighting.skin)
-    iris[3] *= sharpness * smoothstep(0.02, 0.15, mean(cover.trust, grown(zone.eyes, 3)))
-    detail = faded(projection.detail(size), 1 - smoothed)
+    iris[3] *= sharpness * coloured**0.5 * smoothstep(0.02, 0.15, mean(cover.trust, grown(zone.eyes, 3)))
+    detail = projection.detail(size, (1 - smoothed) * resized(smoothstep(0, 0.2, cover.trust), COARSE))
     return Layer(tones, detail, cover.trust, clarity, cover.hair, np.append(lighting.skin, weight), hair, iris)
 
 

@@ -1,9 +1,21 @@
 """Finds what lies over the skin and passes the network as skin: collars, hands, microphones, strands of hair."""
 
+import cv2
 import numpy as np
 
 from lifemask.arrays import FloatArray
-from lifemask.avatar.texture.filters import blurred, feathered, grown, longer_than, median, mirrored, mixed, quantile
+from lifemask.avatar.texture.filters import (
+    blurred,
+    feathered,
+    grown,
+    longer_than,
+    median,
+    mirrored,
+    mixed,
+    quantile,
+    resized,
+)
+from lifemask.avatar.texture.layout import SMOOTH
 from lifemask.avatar.texture.projection import Projection
 from lifemask.avatar.texture.zones import zones
 from lifemask.geometry.mesh import smoothstep
@@ -40,6 +52,14 @@ def occluders(
     line = (median(brightness, 6) - brightness) * strict * (1 - beard) * (1 - zone.ears) / 0.15
     odd = longer_than(np.max([hue, dark, pale, line], axis=0) * plain * (seen > 0.05) > 1, 15)
     return feathered(odd | _lopsided(brightness, seen, plain, beard), 4)
+
+
+def loose_hairs(projection: Projection, own_hair: FloatArray) -> FloatArray:
+    """(SMOOTH, SMOOTH) 1 around thin dark lines off the face. On the face, they cannot be told from wrinkles."""
+    zone, grey = zones(), cv2.cvtColor(projection.picture, cv2.COLOR_RGB2GRAY)
+    depth = cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((5, 5), np.uint8))
+    lines = resized(longer_than(depth > 4 + grey // 9, 8).astype(np.float32), SMOOTH) > 0.2
+    return feathered(lines * (np.max([zone.face, grown(zone.ears, 2), own_hair], axis=0) < 0.3), 4)
 
 
 def _lopsided(brightness: FloatArray, seen: FloatArray, plain: FloatArray, beard: FloatArray) -> FloatArray:

@@ -3,17 +3,22 @@
 import numpy as np
 
 from lifemask.arrays import FloatArray
+from lifemask.avatar.texture.colour import from_tones
 from lifemask.geometry.mesh import smoothstep
 
-LIGHTEST_SKIN, LIGHTEST_HAIR, LIGHTEST_LIPS = -0.35, -0.9, -1.0
+BRIGHTEST_CHANNEL = 0.82  # of skin, linear
+LIGHTEST_LIPS = -1.0
 
 
 def under_white_light(skin: FloatArray) -> FloatArray:
     """The nearest tone that some skin has. Any true one stays as it is, and so does a black-and-white photo's."""
     brightness, redness, yellowness = skin
-    redness = np.clip(redness, min(0.6 * np.hypot(redness, yellowness), 0.35), 0.95)
-    yellowness = np.clip(yellowness, 0.25 * redness, min(1.8 * redness, 0.9))
-    return np.array([min(brightness, LIGHTEST_SKIN), redness, yellowness], np.float32)
+    reddest = np.clip(yellowness + 0.5, 0.65, 0.95)
+    redness = np.clip(redness, min(0.6 * np.hypot(redness, yellowness), 0.35), reddest)
+    yellowness = np.clip(yellowness, 0.2 * redness, min(1.8 * redness, 0.9))
+    tone = np.array([brightness, redness, yellowness], np.float32)
+    tone[0] -= np.log(max(from_tones(tone).max() / BRIGHTEST_CHANNEL, 1))
+    return tone
 
 
 def as_hair(tones: FloatArray) -> FloatArray:

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from lifemask.arrays import ByteArray, FloatArray
-from lifemask.avatar.texture.detail import Detail, detail_between
+from lifemask.avatar.texture.detail import Detail, detail_between, faded
 from lifemask.avatar.texture.filters import TEXTURE_WIDTH, blurred, feathered, resized
 from lifemask.avatar.texture.layout import COARSE, SMOOTH, skin_painter
 from lifemask.avatar.texture.maps import Sighting
@@ -39,10 +39,15 @@ class Projection:
     hair: FloatArray  # probability of hair from the scalp
     foreign: FloatArray  # and of what is neither skin nor hair
 
-    def detail(self, size: int) -> Detail:
-        """What `picture` is too coarse for."""
-        fine = _sampled(self.photo, self.scale, self.pixels, size, grey=True)
-        return detail_between(fine, resized(cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY), size))
+    def detail(self, size: int, weights: FloatArray) -> Detail:
+        """What `picture` is too coarse for, times a map of weights. Most are 0, and nothing is sampled there."""
+        left, top, width, height = cv2.boundingRect(cv2.dilate((weights > 0.01).astype(np.uint8), np.ones((5, 5))))
+        part = np.s_[top : top + height + 1, left : left + width + 1]
+        rows, columns = (slice(one.start * size // len(weights), one.stop * size // len(weights)) for one in part)
+        coarse, detail = resized(cv2.cvtColor(self.picture, cv2.COLOR_RGB2GRAY), size), np.zeros((size, size), np.int8)
+        fine = _sampled(self.photo, self.scale, self.pixels, size, (rows, columns))
+        detail[rows, columns] = detail_between(fine, coarse[rows, columns])
+        return faded(detail, weights)
 
 
 def project_photo(model: MorphableModel, sighting: Sighting) -> Projection:
@@ -67,14 +72,18 @@ def project_photo(model: MorphableModel, sighting: Sighting) -> Projection:
     return Projection(seen.photo, scale, pixels, picture, normals, sights, directness, visible, hair, foreign)
 
 
-def _sampled(photo: Photo, scale: float, pixels: FloatArray, size: int, grey: bool = False) -> ByteArray:
+def _sampled(
+    photo: Photo, scale: float, pixels: FloatArray, size: int, grey_part: tuple[slice, slice] | None = None
+) -> ByteArray:
+    """The whole texture in colour, or a part of it in grey."""
     source, reduction = photo.reduced(TEXTURE_WIDTH / 1000 * scale / size)
     # OpenCV cannot remap from a huge picture.
     low = np.clip(pixels.min(axis=(1, 2)) // reduction - 2, 0, np.array(source.shape[1::-1]) - 1).astype(int)
     high = np.maximum(pixels.max(axis=(1, 2)) // reduction + 3, low + 1).astype(int)
     window = source[low[1] : high[1], low[0] : high[0]]
     x, y = (resized(axis / reduction - float(first + 0.5), size) for axis, first in zip(pixels, low, strict=True))
-    window = cv2.cvtColor(window, cv2.COLOR_RGB2GRAY) if grey else window
+    if grey_part:
+        window, x, y = cv2.cvtColor(window, cv2.COLOR_RGB2GRAY), x[grey_part], y[grey_part]
     return cv2.remap(window, x, y, cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE)
 
 

@@ -7,7 +7,7 @@ from lifemask.avatar.texture.colour import flat
 from lifemask.avatar.texture.cover import Cover
 from lifemask.avatar.texture.filters import blurred, feathered, mixed, quantile, resized
 from lifemask.avatar.texture.layout import COARSE, SMOOTH
-from lifemask.avatar.texture.pigments import LIGHTEST_HAIR, LIGHTEST_LIPS
+from lifemask.avatar.texture.pigments import LIGHTEST_LIPS
 from lifemask.avatar.texture.zones import zones
 from lifemask.geometry.mesh import smoothstep
 from lifemask.model.morphable import MorphableModel
@@ -27,7 +27,7 @@ def retouched(
     lips[0] = min(lips[0], LIGHTEST_LIPS - skin[0])
     usual = flat(lips) * blurred(zone.lips, 1.2) ** 2 + flat(hair) * (1 - feathered(1 - cover.hair, 7))
     # Only hair is much paler than the skin around it.
-    ceiling = np.maximum(cover.hair * max(hair[0] + FAIR_STRANDS, 0), cover.beard * max(LIGHTEST_HAIR - skin[0], 0))
+    ceiling = np.maximum(cover.hair * max(hair[0] + FAIR_STRANDS, 0), cover.beard * (1.5 * cover.palest + 0.1))
     headroom = mixed(np.maximum(blurred(ceiling, 1.5) - usual[0], 0), 0.1, zone.lips)
     usual, headroom = resized(usual, COARSE), resized(headroom, COARSE)
     beyond = np.maximum(blurred(tones[0] - usual[0], 0.7) - headroom, 0)

@@ -32,7 +32,7 @@ class Zones:
     eyes: FloatArray
     brows: FloatArray
     nostrils: FloatArray
-    features: FloatArray  # the last four and the lips, generously
+    features: FloatArray  # eyes, brows, nostrils and lips, generously
     beard: FloatArray  # where one can grow
     folds: FloatArray  # that a smile makes
     fringe: FloatArray  # where hair from the scalp is part of the likeness
