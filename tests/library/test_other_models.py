@@ -17,6 +17,7 @@ from lifemask.geometry.rigid import Similarity, rotation_from_vector
 from lifemask.geometry.surface import SurfacePoints
 from lifemask.model import loading
 from lifemask.model.morphable import MorphableModel
+from lifemask.model.storage import save_model
 
 SHIFT, NOD = np.array([0.001, -0.12, -0.03]), rotation_from_vector(np.array([0.1, 0, 0]))
 MODES = 80
@@ -206,6 +207,29 @@ def test_what_is_not_an_upright_face_of_real_size_is_refused(mask, tmp_path, spo
     path = write.write_bfm_h5(tmp_path / "odd.h5", spoil(mask.model.mean), mask.triangles, mask.model.identity[..., :2])
     with pytest.raises(lifemask.ModelError, match=r"odd\.h5: its mean shape is not a face"):
         lifemask.load_model(path)
+
+
+def test_a_mean_with_parted_lips_is_shut_by_its_own_expressions(whole, tmp_path):
+    jaw, mean = whole.model.own.expressions[:, :, 0], whole.model.mean
+    values = whole.model.identity[..., :5], whole.model.own.expressions
+    path = write.write_bfm_h5(tmp_path / "a.h5", mean + 0.3 * jaw, whole.triangles, *values, expression_mean=0.3 * jaw)
+    model = lifemask.load_model(path)
+    assert model.own.rest[0] == pytest.approx(-0.3, abs=0.08)
+    assert model.mean + model.own.origin == pytest.approx(mean + 0.3 * jaw + values[1] @ model.own.rest, abs=1e-5)
+    assert not whole.model.own.rest.any()
+
+
+def test_a_file_of_ours_with_another_mesh_stays_as_it_is(whole, sample, tmp_path):
+    names = ("wave", *whole.model.expression_names[1:])
+    stored = replace(
+        whole.model, own=None, stand_in=None, expression_names=names, identity=whole.model.identity[..., :9]
+    )
+    save_model(stored, tmp_path / "mine.npz")
+    head = lifemask.reconstruct(sample, model=lifemask.load_model(tmp_path / "mine.npz"), method="landmarks")
+    assert head.vertices == pytest.approx(stored.shape(head.identity), abs=2e-5)
+    assert head.shape_keys["exp_wave"] == pytest.approx(stored.expressions[:, :, 0], abs=2e-6)
+    assert head.shape_keys["jawOpen"] == pytest.approx(whole.key("jawOpen"), abs=2e-6)
+    assert np.array_equal(head.model_uvs, stored.topology.uvs)
 
 
 def test_icts_own_keys_and_uvs_are_kept(data, sample):

@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from lifemask.arrays import FloatArray
-from lifemask.avatar.shape_keys import adapt_keys, close_blinks
+from lifemask.avatar.shape_keys import adapt_keys, close_blinks, seat_parts
 from lifemask.fitting.correction import Correction, corrected, correction_of, pliable
 from lifemask.model.morphable import MorphableModel
 
@@ -29,7 +31,7 @@ class Shape:
 
     @cached_property
     def working_neutral(self) -> FloatArray:
-        return self.fitted.shape(self.coefficients)
+        return seat_parts(self.model.working, self.fitted.shape(self.coefficients))
 
     @cached_property
     def working_keys(self) -> FloatArray:
@@ -45,7 +47,8 @@ class Shape:
     def keys(self) -> FloatArray:
         """(V, 3, E)."""
         model = self.model
-        if model.stand_in is None:
+        if model.own is None:
             return self.working_keys
-        keys = model.expressions + model.carry(self.working_keys - model.working.expressions)
+        transferred = np.isin(model.expression_names, model.own.arkit_names, invert=True)
+        keys = model.expressions + model.carry(transferred * (self.working_keys - model.working.expressions))
         return close_blinks(keys, model.expression_names, model.lines, self.neutral)

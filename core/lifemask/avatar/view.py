@@ -51,7 +51,7 @@ class View:
 
     @cached_property
     def working_surface(self) -> FloatArray:
-        return self._shape.fitted.shape(self.fit.identity, self.fit.expression)
+        return self._shape.working_neutral + blend(self._shape.fitted.expressions, self.fit.expression)
 
     @cached_property
     def surface(self) -> FloatArray:

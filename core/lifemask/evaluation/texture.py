@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -97,7 +98,8 @@ def _sitters(sitters: Sequence[Path], reconstruct: Reconstruct) -> str:
             scores.append(disagreement(heads[0].model.working, *map(first_sighting, heads)))
     if not scores:
         raise LifemaskError("No sitter shows a face from both sides.")
-    rows = {pool.__name__: np.apply_along_axis(pool, 0, scores).tolist() for pool in (np.mean, np.median, max)}
+    pools: list[Any] = [np.mean, np.median, np.max]
+    rows = {pool.__name__: pool(scores, axis=0).tolist() for pool in pools}
     return table(f"{len(scores)} of {len(sitters)} sitters, left against right", COLUMNS[:2], rows, 2)
 
 

@@ -46,6 +46,8 @@ class OwnParameters:
     expressions: FloatArray  # (V, 3, N) one standard deviation, or one pose at full strength
     expression_names: tuple[str, ...]
     expression_range: tuple[float, float]
+    rest: FloatArray  # (N,) the expression that `mean` has beyond the file's; zeros unless that one's lips are parted
+    arkit_names: tuple[str, ...]  # those ARKit keys that it came with
     colour_basis: FloatArray | None  # (V, 3, C) about the model's `colours`
     uvs: FloatArray | None  # (Q, 4, 2)
 

@@ -27,3 +27,4 @@ class NativeModel:
     uvs: FloatArray | None = None  # (Q, 4, 2) v up, as stored: parts may overlap, or leave the unit square
     quad_parts: IntArray | None = None  # (Q,) index into PARTS, where the files say
     landmarks: dict[int, FloatArray] = field(default_factory=dict)  # (3,) on the mean, by iBUG number, where known
+    at_pivot: bool = False  # whether its origin is the neck's pivot already

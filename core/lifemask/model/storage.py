@@ -96,13 +96,6 @@ def from_arrays(arrays: Mapping[str, Any]) -> MorphableModel:
 
 
 def _own_parameters(own: dict[str, Any]) -> OwnParameters:
-    names, (low, high) = tuple(own["expression_names"].tolist()), own["expression_range"].tolist()
-    return OwnParameters(
-        str(own["terms"]),
-        own["origin"],
-        own["expressions"],
-        names,
-        (low, high),
-        own.get("colour_basis"),
-        own.get("uvs"),
-    )
+    fields: dict[str, Any] = {"colour_basis": None, "uvs": None, **own, "terms": str(own["terms"])}
+    fields |= {name: tuple(own[name].tolist()) for name in ("expression_names", "expression_range", "arkit_names")}
+    return OwnParameters(**fields)

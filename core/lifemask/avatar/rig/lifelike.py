@@ -9,10 +9,8 @@ from lifemask.avatar.rig.anatomy import anatomy_of, key_of
 from lifemask.fitting.manners import beyond_the_keys
 from lifemask.geometry.mesh import smoothstep
 from lifemask.model.morphable import MorphableModel
-from lifemask.model.storage import embedded_model
 
 NOSE_TIP, BROW = 30, 19  # among the 68 landmarks
-SAME_KEY = 0.2  # of its travel. A key further from ours is another maker's, and lacks nothing
 
 
 @lru_cache(maxsize=4)
@@ -23,10 +21,8 @@ def lifelike_keys(model: MorphableModel) -> FloatArray:
     ears, end = np.average(z, weights=model.regions["ears"]), y[anatomy.neck_loop].max()
     soft = smoothstep(ears - 0.01, ears + 0.025, z) * smoothstep(end, end + 0.03, y) * smoothstep(brow, nose, y)
     soft *= np.isin(np.arange(len(y)), parts["skin"])
-    keys, ours = model.expressions.copy(), embedded_model()
-    for name, offsets in beyond_the_keys(ours).items():
-        if np.abs(key_of(model, name) - key_of(ours, name)).max() > SAME_KEY * np.abs(key_of(ours, name)).max():
-            continue
+    keys = model.expressions.copy()
+    for name, offsets in beyond_the_keys(model).items():
         added = soft[:, None] * offsets
         added[parts["lashes"]] = anatomy.lash_roots.on(added)
         key_of(model, name, keys)[:] += added

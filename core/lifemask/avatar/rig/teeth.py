@@ -25,7 +25,7 @@ class _Arch:
         self.teeth, self.rest = teeth, neutral[teeth]
         self.origin = np.array([*self.rest[:, :2].mean(axis=0), self.rest[:, 2].min() + 0.008])
         cells, radii = self._polar(self.rest)
-        bulge = np.zeros(CELLS.tolist())
+        bulge = np.zeros(tuple(CELLS))
         np.maximum.at(bulge, tuple(np.clip(cells.round().astype(int), 0, CELLS - 1).T), radii)
         for skirt in (SKIRT[:, None], SKIRT[None]):
             bulge = grey_dilation(bulge, structure=skirt)

@@ -25,7 +25,7 @@ def describe_fit(head: Head) -> dict[str, Any]:
     return {
         "lifemask_fit": FIT_FORMAT_VERSION,
         "model": head.model.name,
-        **({"terms": own.terms, "origin": own.origin.tolist()} if own else {}),
+        **({"terms": own.terms, "origin": own.origin.tolist(), "rest": own.rest.tolist()} if own else {}),
         "identity": head.identity.tolist(),
         "correction": head.correction and _plain(head.correction),
         **({} if head.colour is None else {"colour": head.colour.tolist()}),

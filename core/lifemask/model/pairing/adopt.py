@@ -10,36 +10,32 @@ from lifemask.avatar.shape_keys import close_blinks
 from lifemask.geometry.mesh import edges, triangles_in
 from lifemask.geometry.nearest import Surface
 from lifemask.geometry.surface import SurfacePoints
-from lifemask.model.morphable import MorphableModel, OwnParameters, StandIn, Topology
+from lifemask.model.morphable import MorphableModel, OwnParameters, StandIn, Topology, blend
 from lifemask.model.native import PARTS, NativeModel
 from lifemask.model.pairing.binding import Grouped, at_the_mouth, bind, with_pieces_aligned
-from lifemask.model.pairing.groups import PART_OF_GROUP, Group, lip_line, our_groups, skin_of, their_groups
+from lifemask.model.pairing.groups import PART_OF_GROUP, Group
 from lifemask.model.pairing.lids import find_lids, retract_eyes
+from lifemask.model.pairing.overlay import overlay
+from lifemask.model.pairing.rest import rest_expression
 from lifemask.model.pairing.stand_in import build_stand_in
 from lifemask.model.pairing.transfer import transfer_keys
 from lifemask.model.pairing.unwrap import transfer_uvs
-from lifemask.model.pairing.wrap import wrap
-from lifemask.model.registration import Registration
-from lifemask.model.storage import embedded_model
 
 
 def adopt(native: NativeModel, progress: Callable[[float, str], None] = lambda share, step: None) -> MorphableModel:
     """Its vertices keep their order, size and axes. The origin moves to the neck's pivot."""
     progress(0, "Registering the model")
-    whole_skin = skin_of(native)
-    placed = wrap(embedded_model(), native, whole_skin)
-    origin = placed.placement.translation
-    native, ours = replace(native, mean=native.mean - origin), _laid_on(embedded_model(), placed)
+    laid = overlay(native)
+    if (rest := rest_expression(laid)).any():
+        progress(0.3, "Registering the model with its lips shut")
+        laid = overlay(replace(native, mean=native.mean + blend(native.expressions, rest)))
+    ours, native, groups, head, skin, lips = laid.ours, laid.native, laid.groups, laid.head, laid.skin, laid.lips
 
-    progress(0.5, "Pairing the model's vertices")
-    lips, groups = lip_line(ours, ours.mean), our_groups(ours, ours.mean)
-    head = Grouped(native.mean, triangles_in(native.quads), their_groups(ours, ours.mean, groups, native, whole_skin))
-    skin = replace(head, triangles=whole_skin[(head.groups[whole_skin] <= Group.LOWER).all(axis=1)])
-    twins = bind(Grouped(ours.mean, ours.topology.triangles, groups), skin, lips)
-    stand_in = build_stand_in(ours, native, skin, twins)
+    progress(0.6, "Pairing the model's vertices")
+    stand_in = build_stand_in(ours, native, skin, laid.twins)
     originals, _, split_quads = ours.topology.unwelded
     split = Grouped(stand_in.mean[originals], triangles_in(split_quads), groups[originals])
-    aligned = with_pieces_aligned(head, split, ~np.isin(np.arange(len(native.mean)), whole_skin))
+    aligned = with_pieces_aligned(head, split, ~np.isin(np.arange(len(native.mean)), laid.whole_skin))
     on_split = bind(aligned, split, lips)
     anchors = SurfacePoints(originals[on_split.corners].astype(np.int32), on_split.weights)
 
@@ -53,7 +49,7 @@ def adopt(native: NativeModel, progress: Callable[[float, str], None] = lambda s
         elif name.startswith("eyeBlink"):
             retract_eyes(head, skin.triangles, keys[:, :, index])
 
-    surface = Surface(native.mean, whole_skin)
+    surface = Surface(native.mean, laid.whole_skin)
     regions = {name: anchors.on(values) for name, values in ours.regions.items()}
     regions["exterior"] = 1.0 * (regions["exterior"] > 0.5) * np.isin(np.arange(len(native.mean)), skin.triangles)
     return MorphableModel(
@@ -69,15 +65,9 @@ def adopt(native: NativeModel, progress: Callable[[float, str], None] = lambda s
         tracked=surface.nearest(ours.tracked.on(stand_in.mean))[0],
         dense=surface.nearest(ours.dense.on(stand_in.mean))[0],
         landmarks=surface.nearest(ours.landmarks.on(stand_in.mean))[0],
-        own=_own_parameters(native, origin),
+        own=_own_parameters(native, laid.origin, rest),
         stand_in=StandIn(stand_in, anchors),
     )
-
-
-def _laid_on(ours: MorphableModel, placed: Registration) -> MorphableModel:
-    turn = (placed.placement.scale * placed.placement.rotation).astype(np.float32)
-    mean = placed.vertices - placed.placement.translation
-    return replace(ours, mean=mean, identity=turn @ ours.identity, expressions=turn @ ours.expressions)
 
 
 def _joined(head: Grouped, lips: FloatArray) -> IntArray:
@@ -96,7 +86,7 @@ def _topology(native: NativeModel, groups: IntArray, uvs: FloatArray) -> Topolog
     return Topology(native.quads, uvs, np.argmax(parts[:, None] == np.array(names), axis=1), names)
 
 
-def _own_parameters(native: NativeModel, origin: FloatArray) -> OwnParameters:
+def _own_parameters(native: NativeModel, origin: FloatArray, rest: FloatArray) -> OwnParameters:
     names = native.expression_names or [f"{index:03}" for index in range(native.expressions.shape[2])]
     return OwnParameters(
         native.terms,
@@ -104,6 +94,8 @@ def _own_parameters(native: NativeModel, origin: FloatArray) -> OwnParameters:
         native.expressions,
         tuple(f"exp_{name}" for name in names),
         native.expression_range,
+        rest,
+        tuple(native.arkit),
         native.colour_basis,
         native.uvs,
     )

@@ -1,4 +1,7 @@
-"""Sorts vertices into groups that lie close together and yet move apart: the lips, lids and eyeballs, rows of teeth."""
+"""Sorts vertices into groups that lie close together and yet move apart: the lips, lids and eyeballs, rows of teeth.
+
+`ours` is the embedded head, wrapped onto the other model.
+"""
 
 from enum import IntEnum
 
@@ -39,8 +42,8 @@ def skin_of(native: NativeModel) -> IntArray:
     return triangles[labels[triangles[:, 0]] == np.bincount(labels, vertex_areas(native.mean, triangles)).argmax()]
 
 
-def our_groups(ours: MorphableModel, wrapped: FloatArray) -> IntArray:
-    groups = _below_the_lips(ours, wrapped, wrapped, ours.topology.triangles_of("skin")).astype(int)
+def our_groups(ours: MorphableModel) -> IntArray:
+    groups = _below_the_lips(ours, ours.mean, ours.topology.triangles_of("skin")).astype(int)
     with_jaw = np.linalg.norm(ours.expressions[:, :, ours.expression_names.index("jawOpen")], axis=1) > JAW_TRAVEL
     for group in list(Group)[Group.EYES :]:
         members = ours.topology.parts[PART_OF_GROUP[group]]
@@ -48,13 +51,11 @@ def our_groups(ours: MorphableModel, wrapped: FloatArray) -> IntArray:
     return groups
 
 
-def their_groups(
-    ours: MorphableModel, wrapped: FloatArray, groups: IntArray, native: NativeModel, skin: IntArray
-) -> IntArray:
+def their_groups(ours: MorphableModel, groups: IntArray, native: NativeModel, skin: IntArray) -> IntArray:
     """A loose piece goes by its part, if the model names one, or else by what most of it lies near."""
     vertices, outer = native.mean, np.flatnonzero((groups > Group.LOWER) | (ours.regions["exterior"] > 0))
     labels = pieces(edges(native.quads)[0], len(vertices))
-    found = groups[outer[cKDTree(wrapped[outer]).query(vertices)[1]]]
+    found = groups[outer[cKDTree(ours.mean[outer]).query(vertices)[1]]]
     found[found == Group.LOWER_TEETH] = Group.UPPER_TEETH
     votes = np.bincount(labels * len(Group) + found, minlength=(labels.max() + 1) * len(Group)).reshape(-1, len(Group))
     found, members = votes.argmax(axis=1)[labels], np.unique(skin)
@@ -63,20 +64,20 @@ def their_groups(
     found[members] = found[np.setdiff1d(np.arange(len(vertices)), native.quads)] = Group.UPPER
     if (teeth := np.flatnonzero(found == Group.UPPER_TEETH)).size:
         found[teeth[_in_the_lower_row(vertices[teeth], labels[teeth])]] = Group.LOWER_TEETH
-    found[members] = _below_the_lips(ours, wrapped, vertices, skin)[members]
-    found[members[_between_the_lids(ours, wrapped, vertices, skin)[members]]] = Group.EYES
+    found[members] = _below_the_lips(ours, vertices, skin)[members]
+    found[members[_between_the_lids(ours, vertices, skin)[members]]] = Group.EYES
     return found
 
 
-def lip_line(ours: MorphableModel, wrapped: FloatArray) -> FloatArray:
+def lip_line(ours: MorphableModel) -> FloatArray:
     """(P, 3) where the lips meet, from the right corner to the left."""
-    loop = ours.dense[sets.among_features(sets.INNER_LIPS)].on(wrapped)
+    loop = ours.dense[sets.among_features(sets.INNER_LIPS)].on(ours.mean)
     return (loop[:11] + np.roll(loop[::-1], 1, axis=0)[:11]) / 2
 
 
-def _below_the_lips(ours: MorphableModel, wrapped: FloatArray, vertices: FloatArray, skin: IntArray) -> BoolArray:
+def _below_the_lips(ours: MorphableModel, vertices: FloatArray, skin: IntArray) -> BoolArray:
     """Where the lips touch, and inside them, height says nothing; there a vertex sides with those it is joined to."""
-    line = lip_line(ours, wrapped)
+    line = lip_line(ours)
     height = vertices[:, 1] - np.interp(vertices[:, 0], line[:, 0], line[:, 1])
     sure = np.isin(np.arange(len(vertices)), skin[in_sight(vertices, skin)]) & (np.abs(height) > LIP_DOUBT)
     pairs, normals = edges(skin)[0], vertex_normals(vertices, skin)
@@ -94,13 +95,13 @@ def _in_the_lower_row(teeth: FloatArray, labels: IntArray) -> BoolArray:
     return np.where(spanning, heights, np.bincount(labels, heights)[labels]) < 0
 
 
-def _between_the_lids(ours: MorphableModel, wrapped: FloatArray, vertices: FloatArray, skin: IntArray) -> BoolArray:
+def _between_the_lids(ours: MorphableModel, vertices: FloatArray, skin: IntArray) -> BoolArray:
     """In a model made from scans, what shows of the eyeballs is part of the skin's surface."""
-    pupils = ours.dense[sets.among_features(sets.PUPILS)].on(wrapped)
+    pupils = ours.dense[sets.among_features(sets.PUPILS)].on(ours.mean)
     inside = np.zeros(len(vertices), bool)
     for side, pupil, front in zip(("right", "left"), pupils, fronts(vertices, skin, pupils), strict=True):
         if front > pupil[2] - EYE_DEPTH:
-            rim = wrapped[np.r_[ours.lines[f"{side}_upper_lid"], ours.lines[f"{side}_lower_lid"][::-1]]]
+            rim = ours.mean[np.r_[ours.lines[f"{side}_upper_lid"], ours.lines[f"{side}_lower_lid"][::-1]]]
             near = np.flatnonzero(np.linalg.norm(vertices - pupil, axis=1) < np.ptp(rim[:, 0]))
             outline = rim[:, :2].astype(np.float32)
             inside[near] = [cv2.pointPolygonTest(outline, place, False) > 0 for place in vertices[near, :2].tolist()]
