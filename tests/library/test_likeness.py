@@ -7,6 +7,7 @@ import pytest
 from scipy.optimize import least_squares
 
 import lifemask
+from lifemask.avatar.shape_keys import seat_parts
 from lifemask.evaluation.render import render
 from lifemask.evaluation.splits import london_sitters
 from lifemask.evaluation.vertex_error import aligned, face_region, vertex_distances
@@ -21,6 +22,7 @@ from lifemask.fitting.pose import NEARNESS, NEARNESS_RANGE
 from lifemask.fitting.solver import take_step
 from lifemask.fitting.strangers import find_strangers
 from lifemask.fitting.terms import PosedHead
+from lifemask.model.storage import save_model
 from lifemask.options import METHODS, VARIANTS
 
 
@@ -128,10 +130,12 @@ def test_a_saved_fit_gives_the_head_back_by_its_documented_formula(model, head, 
     centres, heights, width = (np.array(fit["correction"][key]) for key in ("centres", "heights", "width"))
     offsets = np.exp(-np.square(model.mean[:, None] - centres).sum(axis=2) / (2 * width**2)) @ heights
     assert 0.0001 < np.abs(offsets).max() < 0.004
-    assert model.shape(np.array(fit["identity"])) + offsets == pytest.approx(head.vertices, abs=1e-6)
+    rebuilt, outside = model.shape(np.array(fit["identity"])) + offsets, model.regions["exterior"] > 0
+    assert rebuilt[outside] == pytest.approx(head.vertices[outside], abs=1e-6)
+    assert seat_parts(model, rebuilt) == pytest.approx(head.vertices, abs=1e-6)
 
 
-def test_a_model_with_fewer_modes_and_no_smile_is_fitted_too(model, sample, head):
+def test_a_model_with_fewer_modes_and_no_smile_is_fitted_too(model, sample, head, tmp_path):
     kept = [index for index, name in enumerate(model.expression_names) if not name.startswith("mouth")]
     names = tuple(model.expression_names[index] for index in kept)
     plain = replace(
@@ -141,8 +145,9 @@ def test_a_model_with_fewer_modes_and_no_smile_is_fitted_too(model, sample, head
         expressions=model.expressions[..., kept],
         expression_names=names,
     )
-    view = lifemask.reconstruct([sample, sample], model=plain).views[0]
-    assert tuple(view.expression) == names
+    save_model(plain, tmp_path / "plain.npz")
+    view = lifemask.reconstruct([sample, sample], model=lifemask.load_model(tmp_path / "plain.npz")).views[0]
+    assert tuple(view.expression) == model.expression_names
     assert view.landmarks[27:48] == pytest.approx(head.views[0].landmarks[27:48], abs=3)
 
 

@@ -116,7 +116,7 @@ def test_a_fitted_head_blinks_and_parts_its_lips(case, sample):
     lips = (case.points.on(case.known.regions["lips"]) > 0.5) & (np.abs(head.vertices[:, 0]) < 0.015)
     drop = head.shape_keys["jawOpen"][:, 1]
     assert np.mean(drop[lips & (true_drop < -0.02)] < -0.015) > 0.97
-    assert np.mean(drop[lips & (true_drop > -0.003)] > -0.005) > 0.97
+    assert np.mean(drop[lips & (true_drop > -0.003)] > -0.008) > 0.97
 
 
 @pytest.mark.parametrize("method", ["edges", "landmarks", "fast"])

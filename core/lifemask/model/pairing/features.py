@@ -23,7 +23,7 @@ LIGHT, AMBIENT = unit(np.array([0, 0.4, 1])), 0.35
 SET_BACK = np.array([0, 0, -0.003])  # keeps our head behind the other, so that it shows only through holes
 DARK_PUPIL = 0.65  # of the skin's brightness
 AGREEMENT = 0.006  # metres
-FEATURES = sets.among_features(np.r_[sets.LIDS_AND_LIPS, sets.OUTER_LIPS])
+FEATURES = sets.among_features(np.r_[np.setdiff1d(sets.LIDS_AND_LIPS, sets.INNER_LIPS), sets.OUTER_LIPS])
 FIRST_LID_POINT = 36
 
 

@@ -11,15 +11,14 @@ from lifemask.perception.landmark_sets import INNER_LIPS, among_features
 
 UPPER, LOWER = among_features(INNER_LIPS[3:8]), among_features(INNER_LIPS[17:12:-1])
 # Metres. ARKit's keys only part the lips, so they could not fit a shut mouth.
-PARTED, NOISE = 0.001, 0.0005
+PARTED, NOISE = 0.0022, 0.0005
 
 
 def rest_expression(laid: Overlay) -> FloatArray:
     """The model's likeliest expression with shut lips; zeros if its mean has those."""
     wrapped, native, twins = laid.ours, laid.native, laid.twins
-    shut = _gaps(wrapped, embedded_model().mean)
-    parted, excess = np.mean(_gaps(wrapped, wrapped.mean) - shut) > PARTED, _gaps(wrapped, twins.on(native.mean)) - shut
-    if not parted or native.expression_range != DEVIATIONS or not native.expressions.size:
+    excess = _gaps(wrapped, twins.on(native.mean)) - _gaps(wrapped, embedded_model().mean)
+    if excess.mean() < PARTED or native.expression_range != DEVIATIONS or not native.expressions.size:
         return np.zeros(native.expressions.shape[2])
     closing = -_gaps(wrapped, twins.on(native.expressions))
     return (closing.T @ np.linalg.solve(closing @ closing.T + NOISE**2 * np.eye(len(excess)), excess)).clip(*DEVIATIONS)

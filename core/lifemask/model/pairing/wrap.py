@@ -24,7 +24,7 @@ SEEN_FROM_THE_FRONT = np.array([0.0005, 0.0005, UNTRUSTED])
 SLACK_WIDTH, SLACK_SPREAD, SLACK_FIELDS = 0.03, 0.001, 16  # asymmetry, which our modes lack
 WORST_GAP = 0.002
 FEATURE_EMPHASIS = 8
-PARTED = {"jawOpen": 0.05, "mouthLowerDownLeft": 0.1, "mouthLowerDownRight": 0.1}  # a mean's lips need not be shut
+PARTED = {"jawOpen": 0.08, "mouthLowerDownLeft": 0.1, "mouthLowerDownRight": 0.1}  # a mean's lips need not be shut
 LIDS_AND_LIPS, NOSE_TIP = np.arange(36, 68), 30
 
 
