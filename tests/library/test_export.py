@@ -3,6 +3,7 @@ import shutil
 import struct
 import subprocess
 from dataclasses import replace
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 
@@ -64,6 +65,7 @@ class Glb:
         ).reshape(-1, 3, 4 if name in ("TANGENT", "JOINTS_0", "WEIGHTS_0") else 2 if "TEXCOORD" in name else 3)
 
 
+@cache
 def glb_of(head):
     (data,) = WRITERS[".glb"](head, Path("me.glb")).values()
     return Glb(data)
@@ -257,11 +259,11 @@ def test_the_clear_part_is_invisible_in_every_format(heads, tmp_path):
     assert len(mesh.faces) == len(head.triangles) - len(head.topology.triangles_of("clear"))
 
 
-@pytest.mark.parametrize(("count", "moved"), [(1000, 0), (1000, 10), (1000, 990), (70000, 10)])
+@pytest.mark.parametrize(("count", "moved"), [(1000, 0), (1000, 10), (1000, 990), (1000, 1000), (70000, 10)])
 def test_offsets_take_the_shorter_form(count, moved):
     values, file = np.zeros((count, 3), np.float32), Container()
     values[count - moved :] = 1, -1, 2
-    index = file.offsets(values, bounded=True)
+    index = file.offsets(count, np.arange(count - moved, count), values[count - moved :], bounded=True)
     glb = Glb(file.encode())
     assert np.array_equal(glb[index], values)
     assert len(glb.binary) <= min(12 * count, 16 * moved + 16)

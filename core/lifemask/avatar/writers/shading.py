@@ -3,29 +3,35 @@
 import numpy as np
 
 from lifemask.arrays import BoolArray, FloatArray, IntArray
-from lifemask.geometry.mesh import dot, unit, vertex_normals
+from lifemask.geometry.mesh import area_normals, dot, unit
 
-FORWARD = (0, 0, 1)
+FORWARD = np.array([[0], [0], [1]], np.float32)
+LEAST_AREA = 1e-15  # square metres
 
 
 class Normals:
     def __init__(self, vertices: FloatArray, triangles: IntArray) -> None:
         self._vertices, self._corners = vertices.astype(np.float32), np.ascontiguousarray(triangles.T, np.intp)
-        normals = vertex_normals(self._vertices, triangles)
-        self.at_rest = np.where(_whole(normals), normals, FORWARD)
+        self._faces = area_normals(self._vertices, triangles).T
+        self._sums = self._summed(self._faces, self._corners)
+        self._rest = _directions(self._sums, FORWARD)
+        self.at_rest = self._rest.T  # (V, 3); the others are (3, N), which NumPy is faster with
 
-    def change(self, offsets: FloatArray) -> FloatArray:
-        """(V, 3) by which these offsets change the normals. Most keys move few triangles, so only those are read."""
-        turned = np.zeros(len(offsets), bool)
-        turned[self._touching(dot(offsets, offsets) > 0)] = True
-        rows = np.flatnonzero(turned)
-        normals = vertex_normals(self._vertices + offsets, self._touching(turned).T).take(rows, axis=0)
-        change = np.zeros_like(self._vertices)
-        change[rows] = (normals - self.at_rest.take(rows, axis=0)) * _whole(normals)
-        return change
+    def change(self, offsets: FloatArray, moved: BoolArray) -> FloatArray:
+        """(V, 3) by which the offsets of these vertices change the normals. Most keys move few triangles."""
+        (faces,) = moved.take(self._corners).any(axis=0).nonzero()
+        corners = self._corners.take(faces, axis=1)
+        growth = area_normals(self._vertices + offsets, corners.T).T - self._faces.take(faces, axis=1)
+        return np.stack(_directions(self._sums + self._summed(growth, corners), self._rest) - self._rest, axis=1)
 
-    def _touching(self, chosen: BoolArray) -> IntArray:
-        return self._corners.compress(chosen.take(self._corners).any(axis=0), axis=1)
+    def _summed(self, faces: FloatArray, corners: IntArray) -> FloatArray:
+        sums = [np.bincount(corners.ravel(), axis, len(self._vertices)) for axis in np.tile(faces, 3)]
+        return np.array(sums, np.float32)
+
+
+def _directions(sums: FloatArray, otherwise: FloatArray) -> FloatArray:
+    lengths = np.sqrt(np.square(sums).sum(axis=0))
+    return np.where(lengths > LEAST_AREA, sums / np.maximum(lengths, LEAST_AREA), otherwise)
 
 
 def tangents(vertices: FloatArray, normals: FloatArray, uvs: FloatArray, triangles: IntArray) -> FloatArray:
@@ -38,7 +44,3 @@ def tangents(vertices: FloatArray, normals: FloatArray, uvs: FloatArray, triangl
     any_way = np.cross(normals, np.eye(3)[np.abs(normals).argmin(axis=1)])
     along = np.where(dot(along, along)[:, None] > 1e-8, along, any_way)
     return np.column_stack([unit(along), np.where(sums[:, 3] < 0, -1, 1)])
-
-
-def _whole(normals: FloatArray) -> BoolArray:
-    return dot(normals, normals)[:, None] > 0.5

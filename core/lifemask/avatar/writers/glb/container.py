@@ -14,6 +14,7 @@ COMPONENTS = {"u1": 5121, "<u2": 5123, "<u4": 5125, "<f4": 5126}
 TYPES = {(): "SCALAR", (2,): "VEC2", (3,): "VEC3", (4,): "VEC4", (4, 4): "MAT4"}
 VERTEX_DATA, INDEX_DATA = 34962, 34963
 SPARSE_OVERHEAD = 150  # bytes of JSON
+STILL = np.zeros((1, 3), np.float32)
 
 
 class Container:
@@ -48,19 +49,22 @@ class Container:
     def positions(self, values: FloatArray) -> int:
         return self._bounded(self.attribute(values), values)
 
-    def offsets(self, values: FloatArray, *, bounded: bool) -> int:
-        """(N, 3) of a morph target, as only the rows that are not zero where that is shorter."""
-        count, rows = len(values), np.flatnonzero(np.abs(values) @ np.ones(3, values.dtype))
+    def offsets(self, count: int, rows: IntArray, values: FloatArray, *, bounded: bool) -> int:
+        """(count, 3) of a morph target, zero but for these rising rows. Sparse where that is shorter."""
         component = _index_component(count - 1)
-        if len(rows) * (12 + np.dtype(component).itemsize) + SPARSE_OVERHEAD >= count * 12:
-            return self.positions(values) if bounded else self.attribute(values)
-        if len(rows):
-            moved = values.take(rows, axis=0)
-            accessor = self._sparse(count, rows, moved, component)
-            return self._bounded(accessor, np.vstack([moved, np.zeros(3, moved.dtype)])) if bounded else accessor
-        if count not in self._zeros:  # with one row, since some readers refuse an accessor that has no data at all
-            self._zeros[count] = self._bounded(self._sparse(count, np.zeros(1, int), values[:1], component), values[:1])
-        return self._zeros[count]
+        if not len(rows):
+            if count not in self._zeros:  # with one row, since a reader may refuse an accessor that has no data at all
+                self._zeros[count] = self._bounded(self._sparse(count, np.zeros(1, int), STILL, component), STILL)
+            return self._zeros[count]
+        if len(rows) < count:
+            values = np.concatenate([values, STILL])
+        if len(rows) * (12 + np.dtype(component).itemsize) + SPARSE_OVERHEAD < count * 12:
+            accessor = self._sparse(count, rows, values[: len(rows)], component)
+        else:
+            sources = np.full(count, -1)
+            sources[rows] = np.arange(len(rows))
+            accessor = self.attribute(values.take(sources, axis=0))
+        return self._bounded(accessor, values) if bounded else accessor
 
     def _sparse(self, count: int, rows: IntArray, values: FloatArray, component: str) -> int:
         indices = {"bufferView": self.view(rows.astype(component).tobytes()), "componentType": COMPONENTS[component]}
