@@ -234,8 +234,8 @@ def test_glb_has_the_maps_that_there_are(heads):
 def test_obj_names_the_maps_beside_it(heads, tmp_path):
     heads["light"].save(tmp_path / "me.obj")
     statements = dict(line.split(" ", 1) for line in (tmp_path / "me.mtl").read_text().splitlines())
-    sizes = [Image.open(tmp_path / statements[name]).width for name in ("map_Kd", "map_Bump", "norm", "map_Pr")]
-    assert sizes == [len(heads["light"].texture), 256, 256, 128]
+    sizes = [Image.open(tmp_path / statements[name]).width for name in ("map_Kd", "norm", "map_Pr")]
+    assert sizes == [len(heads["light"].texture), 256, 128]
 
 
 def test_glb_keeps_what_a_loaded_model_brings(heads):

@@ -10,8 +10,8 @@ from lifemask.avatar.materials import ROUGHNESS, encode_maps
 from lifemask.avatar.writers.shading import Normals
 from lifemask.options import INVISIBLE
 
-# Blender takes a normal map from map_Bump. three.js takes it from norm, and then ignores map_Bump.
-STATEMENTS = {"albedo": ["map_Kd"], "normal": ["map_Bump", "norm"], "roughness": ["map_Pr"]}
+# Not map_Bump, from which Blender would read the normals as sRGB and tilt them all.
+STATEMENTS = {"albedo": "map_Kd", "normal": "norm", "roughness": "map_Pr"}
 
 
 def encode(head: Head, path: Path) -> dict[Path, bytes]:
@@ -20,7 +20,7 @@ def encode(head: Head, path: Path) -> dict[Path, bytes]:
     library, files, maps = path.with_name(f"{stem}.mtl"), {}, []
     for name, data in encode_maps(head.maps).items():
         files[picture := path.with_name(f"{stem}_{name}.jpg")] = data
-        maps += [f"{statement} {picture.name}" for statement in STATEMENTS[name]]
+        maps.append(f"{STATEMENTS[name]} {picture.name}")
     materials = [line for part in head.topology.part_names for line in _material(part, maps)]
     texts = {library: materials, path: [f"mtllib {library.name}", *_mesh(head)]}
     return files | {name: "\n".join([*text, ""]).encode() for name, text in texts.items()}
