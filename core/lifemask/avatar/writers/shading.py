@@ -22,7 +22,8 @@ class Normals:
         (faces,) = moved.take(self._corners).any(axis=0).nonzero()
         corners = self._corners.take(faces, axis=1)
         growth = area_normals(self._vertices + offsets, corners.T).T - self._faces.take(faces, axis=1)
-        return np.stack(_directions(self._sums + self._summed(growth, corners), self._rest) - self._rest, axis=1)
+        x, y, z = _directions(self._sums + self._summed(growth, corners), self._rest) - self._rest
+        return np.column_stack([x, y, z])
 
     def _summed(self, faces: FloatArray, corners: IntArray) -> FloatArray:
         sums = [np.bincount(corners.ravel(), axis, len(self._vertices)) for axis in np.tile(faces, 3)]
