@@ -90,7 +90,9 @@ def awkward(model):
         tuple(name.replace("lashes", "clear") for name in ours.part_names),
     )
     own_uvs = 3 * model.mean[rows, :2][topology.quads] + (np.arange(len(topology.quads)) % 7 == 0)[:, None, None]
-    own = OwnParameters("Terms", np.zeros(3), model.identity[rows, :, :2], ("exp_0", "exp_1"), (-3, 3), None, own_uvs)
+    own = OwnParameters(
+        "Terms", np.zeros(3), model.identity[rows, :, :2], ("exp_0", "exp_1"), (-3, 3), np.zeros(2), (), None, own_uvs
+    )
     return replace(
         model,
         **{name: getattr(model, name)[rows] for name in ("mean", "identity", "expressions", "colours")},
