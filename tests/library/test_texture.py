@@ -118,6 +118,7 @@ def test_side_light_is_divided_out_and_the_tone_is_kept(model, tone):
     scores = dict(zip(texture.COLUMNS, texture.errors(both, seen, truth, moles), strict=True))
     assert scores["ratio"] < 0.5
     assert abs(scores["baked L*"]) < 2.5
+    assert scores["baked moles"] > 0.8 * scores["plain moles"]
 
 
 def test_a_mole_stays_but_is_not_copied_to_the_unseen_side(sighting, bake, picture, pixel_of):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 
 from lifemask.arrays import BoolArray, ByteArray, FloatArray
@@ -27,7 +28,7 @@ from lifemask.fitting.camera import Camera
 from lifemask.model.morphable import MorphableModel
 
 HEADS, SIZE, FIELD, WIDEST_YAW = 10, 640, 0.34, 30
-COLUMNS = ("plain", "baked", "ratio", "plain L*", "baked L*", "moles kept")
+COLUMNS = ("plain", "baked", "ratio", "plain L*", "baked L*", "plain moles", "baked moles")
 
 
 def evaluate(folder: Path | None, reconstruct: Reconstruct, model: MorphableModel, run: Run) -> str:
@@ -57,13 +58,14 @@ def errors(both: ByteArray, seen: BoolArray, truth: ByteArray, moles: FloatArray
     """As in COLUMNS: mean CIEDE2000, the mean error in lightness, and the share of the moles' contrast."""
     ours, true = to_lab(both), to_lab(truth)
     plain, baked = ciede2000(ours[:, seen], true[seen]).mean(axis=1)
-    near = grown(moles, 3) > 0  # the fit misses by a few millimetres
+    pieces, marks = cv2.connectedComponents((grown(moles, 3) * seen).astype(np.uint8))  # the fit misses by a little
 
     def contrast(lab: FloatArray) -> float:
-        lightness = lab[near & seen, 0]
-        return np.median(lightness) - np.percentile(lightness, 5)
+        logs = np.log(lab[..., 0] + 16)  # so that shade does not change it
+        return float(np.sum([np.diff(np.percentile(logs[marks == one], [5, 50])) for one in range(1, pieces)]))
 
-    return [plain, baked, baked / plain, *(ours - true)[:, seen, 0].mean(axis=1), contrast(ours[1]) / contrast(true)]
+    kept = [contrast(one) / contrast(true) for one in ours]
+    return [plain, baked, baked / plain, *(ours - true)[:, seen, 0].mean(axis=1), *kept]
 
 
 def disagreement(model: MorphableModel, left: Sighting, right: Sighting) -> FloatArray:
