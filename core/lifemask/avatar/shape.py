@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from lifemask.arrays import FloatArray
+from lifemask.avatar.rig.sealing import seal_lids
 from lifemask.avatar.shape_keys import adapt_keys, close_blinks, seat_parts
 from lifemask.fitting.correction import Correction, corrected, correction_of, pliable
 from lifemask.model.morphable import MorphableModel
@@ -51,4 +52,5 @@ class Shape:
             return self.working_keys
         transferred = np.isin(model.expression_names, model.own.arkit_names, invert=True)
         keys = model.expressions + model.carry(transferred * (self.working_keys - model.working.expressions))
-        return close_blinks(keys, model.expression_names, model.lines, self.neutral)
+        seal_lids(model, self.neutral, keys := close_blinks(keys, model.expression_names, model.lines, self.neutral))
+        return keys

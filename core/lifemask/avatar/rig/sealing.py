@@ -33,8 +33,8 @@ class _Edge:
 
 
 @lru_cache(maxsize=4)
-def _upper_lids(model: MorphableModel) -> list[_Edge]:
-    return [_Edge(model, model.mean, eye.upper_lid, LID_SPREAD) for eye in anatomy_of(model).eyes]
+def _upper_lids(model: MorphableModel) -> dict[str, _Edge]:
+    return {side: _Edge(model, model.mean, model.lines[f"{side}_upper_lid"], LID_SPREAD) for side in ("left", "right")}
 
 
 @lru_cache(maxsize=4)
@@ -43,9 +43,9 @@ def _lips(model: MorphableModel) -> list[_Edge]:
 
 
 def seal_lids(model: MorphableModel, neutral: FloatArray, keys: FloatArray) -> None:
-    for eye, lid in zip(anatomy_of(model).eyes, _upper_lids(model), strict=True):
-        blink = key_of(model, f"eyeBlink{eye.side}", keys)
-        blink[lid.skin, 1] += lid.shifts(neutral + blink, eye.lower_lid, -1, LID_OVERLAP)
+    for side, lid in _upper_lids(model).items():
+        blink = key_of(model, f"eyeBlink{side.title()}", keys)
+        blink[lid.skin, 1] += lid.shifts(neutral + blink, model.lines[f"{side}_lower_lid"], -1, LID_OVERLAP)
 
 
 def seal_lips(model: MorphableModel, neutral: FloatArray, keys: FloatArray) -> None:

@@ -23,7 +23,7 @@ LIGHT, AMBIENT = unit(np.array([0, 0.4, 1])), 0.35
 SET_BACK = np.array([0, 0, -0.003])  # keeps our head behind the other, so that it shows only through holes
 DARK_PUPIL = 0.65  # of the skin's brightness
 AGREEMENT = 0.006  # metres
-FEATURES = sets.among_features(np.r_[np.setdiff1d(sets.LIDS_AND_LIPS, sets.INNER_LIPS), sets.OUTER_LIPS])
+FEATURES = sets.among_features(np.r_[sets.LIDS_AND_LIPS, sets.OUTER_LIPS])
 FIRST_LID_POINT = 36
 
 
@@ -57,7 +57,9 @@ def _portrait(
     plain = np.tile(np.median(ours.colours[ours.regions["face"] > 0.9], axis=0), (len(native.mean), 1))
     colours = np.vstack([ours.colours, plain if native.colours is None else native.colours])
     vertices = np.vstack([wrapped + SET_BACK, native.mean])
-    triangles = np.vstack([ours.exterior, ours.topology.triangles_of("eyes"), skin + len(wrapped)])
+    behind = ours.topology.triangles_of("skin", "eyes")
+    lipless = (ours.regions["lips"][behind] == 0).all(axis=1)  # ours would shut the other's parted lips
+    triangles = np.vstack([behind[lipless], skin + len(wrapped)])
     lit = AMBIENT + (1 - AMBIENT) * np.maximum(vertex_normals(vertices, triangles) @ LIGHT, 0)
     raster = rasterize((vertices[:, :2] - corner) * zoom, triangles, (SIZE, SIZE), FAR - vertices[:, 2])
     return cv2.convertScaleAbs(raster.paint(colours * lit[:, None], BACKDROP), alpha=255)
