@@ -2,9 +2,10 @@
 
 import bpy
 
-from . import command, menus, models, panels, reconstruct, views, worker
+from . import attach, command, export, expression, menus, models, panels, reconstruct, views, worker
 
-CLASSES = [*models.CLASSES, *reconstruct.CLASSES, *views.CLASSES, *panels.CLASSES, *menus.CLASSES]
+MODULES = models, reconstruct, views, expression, attach, export, panels, menus
+CLASSES = [each for module in MODULES for each in module.CLASSES]
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(CLASSES)
 _commands: list[object] = []
 
@@ -12,11 +13,13 @@ _commands: list[object] = []
 def register() -> None:
     _register_classes()
     bpy.types.VIEW3D_MT_add.append(menus.draw_add_menu)
+    bpy.types.TOPBAR_MT_file_export.append(menus.draw_export_menu)
     _commands.append(bpy.utils.register_cli_command("lifemask", command.run))
 
 
 def unregister() -> None:
     worker.stop()
     bpy.utils.unregister_cli_command(_commands.pop())
+    bpy.types.TOPBAR_MT_file_export.remove(menus.draw_export_menu)
     bpy.types.VIEW3D_MT_add.remove(menus.draw_add_menu)
     _unregister_classes()

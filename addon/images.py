@@ -1,13 +1,49 @@
 """Pictures that live inside the .blend."""
 
+from typing import TYPE_CHECKING
+from zlib import crc32
+
 import bpy
 from bpy.types import Image
 
+if TYPE_CHECKING:
+    from lifemask.arrays import FloatArray
 
-def packed_image(name: str, jpeg: bytes) -> Image:
-    image = bpy.data.images.new(name, 1, 1)
-    image.pack(data=jpeg, data_len=len(jpeg))
+CHECKSUM = "lifemask_checksum"
+
+
+def packed_image(name: str, data: bytes, is_colour: bool = True) -> Image:
+    """`data` is a JPEG or PNG without metadata."""
+    image, is_png = bpy.data.images.new(name, 1, 1, is_data=not is_colour), data.startswith(b"\x89PNG")
+    image.pack(data=data, data_len=len(data))
     # No such file exists. Unpacking and Blender's exporters take their file name and format from it.
-    image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}.jpg"
-    image.source, image.file_format = "FILE", "JPEG"
+    image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}.{'png' if is_png else 'jpg'}"
+    image.source, image.file_format = "FILE", "PNG" if is_png else "JPEG"
+    image[CHECKSUM] = f"{crc32(data):x}"
     return image
+
+
+def without_metadata(image: Image) -> bytes:
+    """Our own file while it is untouched, and otherwise the pixels alone."""
+    from lifemask.blender.pixels import encode_png
+
+    data = image.packed_file.data if image.packed_file and not image.is_dirty else None
+    return data if data and image.get(CHECKSUM) == f"{crc32(data):x}" else encode_png(pixels_of(image))
+
+
+def pixels_of(image: Image) -> "FloatArray":
+    """(H, W, 4) as a file would hold them, bottom row first."""
+    import numpy as np
+
+    from lifemask.blender.pixels import to_srgb
+    from lifemask.errors import OutputError
+
+    if not all(image.size):
+        raise OutputError(f"The head's material uses the image {image.name}, whose file is missing.")
+    pixels = np.empty((image.size[1], image.size[0], image.channels), "f")
+    image.pixels.foreach_get(pixels.ravel())
+    if image.channels < 4:
+        pixels = np.dstack([np.broadcast_to(pixels, (*pixels.shape[:2], 3)), np.ones(pixels.shape[:2], "f")])
+    if image.is_float and not image.colorspace_settings.is_data:
+        pixels[..., :3] = to_srgb(pixels[..., :3])
+    return pixels

@@ -1,4 +1,4 @@
-"""The ways to "Reconstruct from Image" outside the sidebar: the Add menu, and dropping photos on the viewport."""
+"""The ways in outside the sidebar: the Add and Export menus, and dropping photos on the viewport."""
 
 from bpy.types import Context, FileHandler, Menu, UILayout
 
@@ -13,6 +13,10 @@ def draw_reconstruct(layout: UILayout) -> None:
 def draw_add_menu(menu: Menu, context: Context) -> None:
     menu.layout.separator()
     draw_reconstruct(menu.layout.column())
+
+
+def draw_export_menu(menu: Menu, context: Context) -> None:
+    menu.layout.operator("lifemask.export", text="Lifemask Head (.glb/.fbx/.obj/.ply/.blend)")
 
 
 class LIFEMASK_FH_photo(FileHandler):

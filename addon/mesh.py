@@ -1,14 +1,13 @@
-"""Builds the head object: mesh, UVs, parts, materials and shape keys."""
+"""Builds the head object: mesh, UVs, parts, weights and shape keys."""
 
 from typing import TYPE_CHECKING
 
 import bpy
 import numpy as np
-from bpy.types import Image, Material, Mesh, Object
-
-from lifemask.options import INVISIBLE
+from bpy.types import Mesh, Object, VertexGroup
 
 from .images import packed_image
+from .materials import build_material
 
 if TYPE_CHECKING:
     from lifemask.arrays import FloatArray
@@ -17,17 +16,20 @@ if TYPE_CHECKING:
 UV_MAPS = ("UVMap", "Model UV")
 
 
-def build_head(parcel: "Parcel", texture: bytes, units_per_metre: float) -> Object:
+def build_head(parcel: "Parcel", units_per_metre: float) -> Object:
     vertices = (parcel.vertices * units_per_metre).astype("f")
     mesh = _mesh(parcel, vertices)
     head = bpy.data.objects.new("Head", mesh)
 
-    albedo = packed_image(f"{head.name} albedo", texture)
+    pictures = zip(parcel.maps, parcel.pictures, strict=False)
+    maps = {name: packed_image(f"{head.name} {name}", jpeg, is_colour=name == "albedo") for name, jpeg in pictures}
     for index, (part, roughness) in enumerate(parcel.roughness.items()):
-        mesh.materials.append(_material(part, albedo, roughness))
+        mesh.materials.append(build_material(part, maps, roughness))
         members = np.unique(parcel.quads[parcel.quad_parts == index])
         head.vertex_groups.new(name=part).add(members.tolist(), 1, "REPLACE")
     mesh.polygons.foreach_set("material_index", parcel.quad_parts.astype("i"))
+    for joint, weights in zip(parcel.joints, parcel.weights.T, strict=True):
+        _weigh(head.vertex_groups.new(name=joint.name), weights)
 
     head.shape_key_add(name="Basis", from_mix=False)
     for (name, limits), offsets in zip(parcel.key_ranges.items(), parcel.key_offsets, strict=True):
@@ -37,6 +39,15 @@ def build_head(parcel: "Parcel", texture: bytes, units_per_metre: float) -> Obje
         key.value = 0  # Blender 5 starts at 1
     mesh.update()
     return head
+
+
+def _weigh(group: VertexGroup, weights: "FloatArray") -> None:
+    """Blender takes one weight a call, so vertices of equal weight go together."""
+    members: dict[float, list[int]] = {}
+    for vertex, weight in zip(np.flatnonzero(weights).tolist(), weights[weights != 0].tolist(), strict=True):
+        members.setdefault(weight, []).append(vertex)
+    for weight, vertices in members.items():
+        group.add(vertices, weight, "REPLACE")
 
 
 def _mesh(parcel: "Parcel", vertices: "FloatArray") -> Mesh:
@@ -55,19 +66,3 @@ def _mesh(parcel: "Parcel", vertices: "FloatArray") -> Mesh:
     for name, uvs in zip(UV_MAPS, parcel.uvs, strict=False):
         mesh.uv_layers.new(name=name).uv.foreach_set("vector", uvs[corners].astype("f").ravel())
     return mesh
-
-
-def _material(name: str, albedo: Image, roughness: float) -> Material:
-    material = bpy.data.materials.new(name)
-    if material.node_tree is None:  # before Blender 5
-        material.use_nodes = True
-    nodes = material.node_tree.nodes
-    shader = next(node for node in nodes if node.type == "BSDF_PRINCIPLED")  # its name follows the user's language
-    shader.inputs["Roughness"].default_value = material.roughness = roughness
-    if name == INVISIBLE:
-        shader.inputs["Alpha"].default_value = material.diffuse_color[3] = 0
-        return material
-    picture = nodes.active = nodes.new("ShaderNodeTexImage")
-    picture.image, picture.location = albedo, (shader.location.x - 320, shader.location.y)
-    material.node_tree.links.new(picture.outputs["Color"], shader.inputs["Base Color"])
-    return material

@@ -2,8 +2,12 @@
 
 from bpy.types import Context, Object, Panel, UILayout
 
+from lifemask.avatar.rig.mixes import VISEMES, VRM_PRESETS
+
 from . import models, stored, worker
+from .expression import MIXES, OnKeys
 from .menus import draw_reconstruct
+from .rig import is_off_rig
 
 KEY_GROUPS = {
     "Brows": "brow",
@@ -13,7 +17,9 @@ KEY_GROUPS = {
     "Mouth": ("mouth", "tongue"),
     "Model's Own": "exp_",
     "Identity": "id_",
+    "Mix Keys": tuple(MIXES),
 }
+MIX_GROUPS = {"Presets": (VRM_PRESETS, 3), "Visemes": (VISEMES, 5)}  # and the number of buttons in a row
 
 
 class _Sidebar:
@@ -37,31 +43,64 @@ class LIFEMASK_PT_reconstruct(_Sidebar, Panel):
         models.draw_model(self.layout)
 
 
+class _OnHead(_Sidebar):
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return stored.chosen_head(context) is not None
+
+
+class LIFEMASK_PT_head(_OnHead, Panel):
+    bl_label = "Head"
+
+    def draw(self, context: Context) -> None:
+        if is_off_rig(stored.chosen_head(context)):
+            self.layout.operator("lifemask.bring_rig", icon="ERROR")
+        column = self.layout.column(align=True)
+        column.operator("lifemask.attach", icon="ARMATURE_DATA")
+        column.operator("lifemask.export", icon="EXPORT")
+
+
 class LIFEMASK_PT_expression(_Sidebar, Panel):
     bl_label = "Expression"
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        head = stored.head_of(context.active_object)
-        return head is not None and head.data.shape_keys is not None
+        return OnKeys.poll(context)
 
     def draw(self, context: Context) -> None:
-        head = stored.head_of(context.active_object)
+        head = stored.chosen_head(context)
         assert head
         if (model := stored.model_of(head))[1] and model[0] != models.preferences().model_name:
             models.draw_name(self.layout, *model)
         _draw_photos(self.layout.column(align=True), head)
-        self.layout.operator("lifemask.reset_expression", icon="LOOP_BACK")
+        _draw_tools(self.layout.column(align=True))
+        for title, (mixes, columns) in MIX_GROUPS.items():
+            if body := _section(self.layout, title):
+                grid = body.grid_flow(row_major=True, columns=columns, even_columns=True, align=True)
+                for name in mixes:
+                    grid.operator("lifemask.apply_mix", text=name.removeprefix("viseme_"), translate=False).mix = name
         for title, prefixes in KEY_GROUPS.items():
             keys = [key for key in head.data.shape_keys.key_blocks if key.name.startswith(prefixes)]
-            if not keys:
-                continue
-            header, body = self.layout.panel(f"LIFEMASK_{title}", default_closed=title != "Jaw")
-            header.label(text=title)
-            if body:
+            if keys and (body := _section(self.layout, title)):
                 column = body.column(align=True)
                 for key in keys:
                     column.prop(key, "value", text=key.name, slider=True, translate=False)
+
+
+def _section(layout: UILayout, title: str) -> UILayout | None:
+    """Its body, while it is open."""
+    header, body = layout.panel(f"LIFEMASK_{title}", default_closed=title != "Jaw")
+    header.label(text=title)
+    return body
+
+
+def _draw_tools(layout: UILayout) -> None:
+    row = layout.row(align=True)
+    row.operator("lifemask.reset_expression", icon="LOOP_BACK")
+    row.operator("lifemask.keyframe_expression", icon="KEY_HLT")
+    row = layout.row(align=True)
+    for mode, text in (("LEFT", "L to R"), ("FLIP", "Flip"), ("RIGHT", "R to L")):
+        row.operator("lifemask.mirror_expression", text=text).mode = mode
 
 
 def _draw_photos(layout: UILayout, head: Object) -> None:
@@ -79,4 +118,4 @@ def _draw_photos(layout: UILayout, head: Object) -> None:
             row.operator("lifemask.view_photo", text="", icon="VIEW_CAMERA").view = view
 
 
-CLASSES = [LIFEMASK_PT_reconstruct, LIFEMASK_PT_expression]
+CLASSES = [LIFEMASK_PT_reconstruct, LIFEMASK_PT_head, LIFEMASK_PT_expression]

@@ -17,7 +17,7 @@ PER_CALL = {"HIDDEN", "SKIP_SAVE"}
 
 
 class LIFEMASK_OT_reconstruct(Waiting):
-    """Make a textured head with 52 expression shape keys from one or more photos of a person"""
+    """Make a textured, rigged head with 52 expression shape keys from one or more photos of a person"""
 
     bl_idname = "lifemask.reconstruct"
     bl_label = "Reconstruct from Image"

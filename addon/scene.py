@@ -1,4 +1,4 @@
-"""Puts a head and its cameras into the scene, whole or not at all."""
+"""Puts a head, its rig and its cameras into the scene, whole or not at all."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,48 +10,47 @@ from mathutils import Vector
 
 from . import stored
 from .cameras import build_camera, look_through
+from .rig import bind, build_rig
+from .state import data_blocks, select, units_per_metre
 
 if TYPE_CHECKING:
     from lifemask.blender.parcel import Parcel
 
 SPACING = 0.3  # metres between heads
-MADE = ("collections", "objects", "meshes", "cameras", "materials", "images")
 
 
 def add_head(context: Context, parcel: "Parcel") -> Object:
-    """Adds one collection, and leaves its head selected and active."""
+    """Adds one collection, and leaves its head active. Its rig is selected too, so that they move and copy as one."""
     from .mesh import build_head  # imports NumPy, which enabling the add-on should not wait for
 
-    scene, units = context.scene, context.scene.unit_settings
-    units_per_metre = 1 if units.system == "NONE" else 1 / units.scale_length
+    scene, scale = context.scene, units_per_metre(context.scene)
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    with _removed_on_failure():
-        texture, *photos = parcel.pictures
-        head = build_head(parcel, texture, units_per_metre)
-        head.location = _free_place(context, units_per_metre)
+    with _undone_on_failure(context):
+        place, photos = _free_place(context, scale), parcel.pictures[len(parcel.maps) :]
+        head = build_head(parcel, scale)
         stored.write_fit(head, parcel.fit)
         cameras = [
-            build_camera(head, index, shot, photos[index] if photos else None, scene, units_per_metre)
+            build_camera(head, index, shot, photos[index] if photos else None, scene, scale)
             for index, shot in enumerate(parcel.shots)
         ]
         collection = bpy.data.collections.new(head.name)
+        scene.collection.children.link(collection)
+        rig = build_rig(context, f"{head.name} rig", collection, parcel, scale)
+        rig.location = head.location = place
+        bind(head, rig)
         for made in (head, *cameras):
             collection.objects.link(made)
-        scene.collection.children.link(collection)
     if scene.camera is None:
         look_through(scene, cameras[0])
     context.view_layer.update()
-    for other in context.view_layer.objects.selected[:]:
-        other.select_set(False)
-    head.select_set(True)
-    context.view_layer.objects.active = head
+    select(context, head, [head, rig])
     return head
 
 
-def _free_place(context: Context, units_per_metre: float) -> Vector:
+def _free_place(context: Context, scale: float) -> Vector:
     """The 3D cursor, but not inside another head nor, with a window, a solid such as the default cube."""
-    place, spacing = context.scene.cursor.location.copy(), SPACING * units_per_metre
+    place, spacing = context.scene.cursor.location.copy(), SPACING * scale
     depsgraph, up = context.evaluated_depsgraph_get(), Vector((0, 0, 1))
     if not bpy.app.background:
         hit, exit_point, normal, _, solid, _ = context.scene.ray_cast(depsgraph, place, up)
@@ -69,13 +68,11 @@ def _free_place(context: Context, units_per_metre: float) -> Vector:
 
 
 @contextmanager
-def _removed_on_failure() -> Iterator[None]:
-    def blocks() -> set[bpy.types.ID]:
-        return {block for kind in MADE for block in getattr(bpy.data, kind)}
-
-    before = blocks()
+def _undone_on_failure(context: Context) -> Iterator[None]:
+    before, selection = data_blocks(), (context.active_object, context.selected_objects)
     try:
         yield
     except BaseException:
-        bpy.data.batch_remove(blocks() - before)
+        bpy.data.batch_remove(data_blocks() - before)
+        select(context, *selection)
         raise

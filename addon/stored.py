@@ -4,11 +4,12 @@ import json
 from functools import lru_cache
 from typing import Any
 
-from bpy.types import Object
+from bpy.types import Context, Object
 
 from lifemask.options import FIT_FORMAT_VERSION
 
-FIT, VIEW = "lifemask_fit", "lifemask_view"
+FIT, VIEW, RIG = "lifemask_fit", "lifemask_view", "lifemask_rig"
+RIG_VERSION = 1
 FAMILIES = {"ARKIT": "expression", "MODEL": "model_expression"}  # where a view holds each one's weights
 
 
@@ -20,13 +21,34 @@ def mark_camera(camera: Object, view: int) -> None:
     camera[VIEW] = view
 
 
+def mark_rig(rig: Object) -> None:
+    rig[RIG] = RIG_VERSION
+
+
+def is_rig(candidate: Object | None) -> bool:
+    return candidate is not None and candidate.type == "ARMATURE" and RIG in candidate
+
+
 def is_head(candidate: Object | None) -> bool:
     return candidate is not None and candidate.type == "MESH" and FIT in candidate
 
 
 def head_of(selected: Object | None) -> Object | None:
-    """The head, whether it or one of its cameras is selected."""
-    return next(filter(is_head, (selected, selected and selected.parent)), None)
+    """The head, whether it, its rig or one of its cameras is selected."""
+    if selected is None:
+        return None
+    return next(filter(is_head, selected.children if is_rig(selected) else (selected, selected.parent)), None)
+
+
+def chosen_head(context: Context) -> Object | None:
+    """The active object's, or else that of another selected one."""
+    return next(filter(None, map(head_of, (context.active_object, *context.selected_objects))), None)
+
+
+def rig_of(head: Object) -> Object | None:
+    """None if the user has deleted it, or the file is older than rigs."""
+    armatures = (modifier.object for modifier in head.modifiers if modifier.type == "ARMATURE")
+    return next(filter(is_rig, armatures), None)
 
 
 def views(head: Object) -> list[dict[str, Any]]:

@@ -38,7 +38,8 @@ def reveal(context: Context, head: Object) -> None:
     if space.shading.color_type == "MATERIAL":  # what has no texture looks the same either way
         space.shading.color_type = "TEXTURE"
     if space.local_view:
-        head.local_view_set(space, True)
+        for made in context.selected_objects:
+            made.local_view_set(space, True)
     view = space.region_3d
     if view.view_perspective == "CAMERA":
         view.view_perspective = "PERSP"

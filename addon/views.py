@@ -1,31 +1,21 @@
 # mypy: disable-error-code="valid-type"
 """Operators on a finished head: its photos' expressions and cameras."""
 
-from typing import Any
-
 from bpy.props import EnumProperty, IntProperty
-from bpy.types import Context, Object, Operator
+from bpy.types import Context, Object
 
 from . import stored
 from .cameras import look_through
+from .expression import OnKeys, set_expression
 
 FAMILIES = [("ARKIT", "ARKit", "The 52 ARKit keys"), ("MODEL", "Model's Own", "The loaded model's expression keys")]
 
 
-class _OnHead:
-    bl_options = {"UNDO"}
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        head = stored.head_of(context.active_object)
-        return head is not None and head.data.shape_keys is not None
-
-
-class _OnView(_OnHead, Operator):
+class _OnView(OnKeys):
     view: IntProperty(name="Photo", description="Which of the head's photos, from 0", min=0, options={"SKIP_SAVE"})
 
     def execute(self, context: Context) -> set[str]:
-        head = stored.head_of(context.active_object)
+        head = stored.chosen_head(context)
         if self.view < len(stored.views(head)) and self.act(context, head):
             return {"FINISHED"}
         self.report({"ERROR"}, f"This head has no photo {self.view} any more, or never had one.")
@@ -41,14 +31,13 @@ class LIFEMASK_OT_apply_expression(_OnView):
     family: EnumProperty(name="Keys", items=FAMILIES, options={"SKIP_SAVE"})
 
     def execute(self, context: Context) -> set[str]:
-        if self.family == "MODEL" and not stored.has_own_keys(stored.head_of(context.active_object)):
+        if self.family == "MODEL" and not stored.has_own_keys(stored.chosen_head(context)):
             self.report({"ERROR"}, "This head's model has no expression keys of its own.")
             return {"CANCELLED"}
         return super().execute(context)
 
     def act(self, context: Context, head: Object) -> bool:
-        view = stored.views(head)[self.view]
-        _set_keys(head, _at_rest(view) | view[stored.FAMILIES[self.family]])
+        set_expression(head, stored.views(head)[self.view][stored.FAMILIES[self.family]])
         return True
 
 
@@ -67,27 +56,4 @@ class LIFEMASK_OT_view_photo(_OnView):
         return camera is not None
 
 
-class LIFEMASK_OT_reset_expression(_OnHead, Operator):
-    """Set the expression shape keys to 0, and leave any that you added as they are"""
-
-    bl_idname = "lifemask.reset_expression"
-    bl_label = "Neutral"
-
-    def execute(self, context: Context) -> set[str]:
-        head = stored.head_of(context.active_object)
-        for view in stored.views(head)[:1]:
-            _set_keys(head, _at_rest(view))
-        return {"FINISHED"}
-
-
-def _at_rest(view: dict[str, Any]) -> dict[str, float]:
-    return {name: 0.0 for family in stored.FAMILIES.values() for name in view.get(family, ())}
-
-
-def _set_keys(head: Object, weights: dict[str, float]) -> None:
-    for key in head.data.shape_keys.key_blocks:
-        if key.name in weights:
-            key.value = weights[key.name]
-
-
-CLASSES = [LIFEMASK_OT_apply_expression, LIFEMASK_OT_view_photo, LIFEMASK_OT_reset_expression]
+CLASSES = [LIFEMASK_OT_apply_expression, LIFEMASK_OT_view_photo]

@@ -21,6 +21,16 @@ class Shot:
 
 
 @dataclass(frozen=True)
+class Joint:
+    """One bone at rest."""
+
+    name: str
+    parent: str  # empty for the root
+    head: list[float]
+    tail: list[float]
+
+
+@dataclass(frozen=True)
 class Parcel:
     vertices: FloatArray  # (V, 3)
     quads: IntArray  # (Q, 4); a triangle repeats its last corner
@@ -29,8 +39,12 @@ class Parcel:
     roughness: dict[str, float]  # by part
     key_ranges: dict[str, tuple[float, float]]
     key_offsets: FloatArray  # (E, V, 3)
+    joints: list[Joint]  # a parent comes before its children
+    weights: FloatArray  # (V, J)
+    target: list[float]  # straight ahead of the eyes
     shots: list[Shot]
-    pictures: list[bytes]  # JPEG: the texture, then each shot's photo unless they were left out
+    maps: list[str]  # "albedo", and "normal" and "roughness" where there are such
+    pictures: list[bytes]  # JPEG: each map, then each shot's photo unless they were left out
     fit: dict[str, Any]
     warnings: list[str]
 
@@ -47,4 +61,5 @@ class Parcel:
         pictures = [fields.pop(name).tobytes() for name in list(fields) if name.startswith("arr_")]
         fields |= json.loads(fields.pop("plain").item())
         fields["shots"] = [Shot(**shot) for shot in fields["shots"]]
+        fields["joints"] = [Joint(**joint) for joint in fields["joints"]]
         return cls(**fields, pictures=pictures)
