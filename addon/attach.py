@@ -11,7 +11,7 @@ from . import stored
 from .rig import HEAD, mesh_to_rig, place
 from .state import units_per_metre
 
-USUAL_JOINT = Vector((0, -0.01, 0.085))  # metres from the origin to where the skull nods, for a head without a rig
+USUAL_JOINT = Vector((0, -0.034, 0.106))  # metres from the origin to where the skull nods, for a head without a rig
 
 
 class OnHead(Operator):

@@ -11,7 +11,7 @@ from mathutils import Matrix
 from . import stored
 from .cameras import look_through
 from .expression import expression_keys
-from .images import packed_image, without_metadata
+from .images import CHECKSUM, packed_image, without_metadata
 from .modifiers import apply_modifiers
 from .rig import CONTROLS, bind, editing, mesh_to_rig, set_up_controls
 from .state import data_blocks, units_per_metre
@@ -79,6 +79,8 @@ class _Copier:
         if original not in self._copies:
             name = original.name
             if original.id_type == "IMAGE":
+                if CHECKSUM not in original:  # its name is likely its file's
+                    name = f"Texture {sum(each.id_type == 'IMAGE' for each in self._copies) + 1}"
                 copy = packed_image(name, without_metadata(original), not original.colorspace_settings.is_data)
                 copy.filepath_raw = f"//textures/{bpy.path.clean_name(name)}{copy.filepath_raw[-4:]}"
             else:

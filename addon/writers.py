@@ -56,6 +56,7 @@ def _fbx(stage: Stage, path: Path) -> None:
     stage.head.data.transform(to_file, shape_keys=True)
     if stage.rig:
         stage.rig.data.transform(to_file)
+        stage.rig.data.update_tag()
     (stage.rig or stage.head).rotation_euler.x = pi / 2  # the exporter turns it back
     bpy.context.view_layer.update()
     bpy.ops.export_scene.fbx(

@@ -1,14 +1,11 @@
 import json
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 
 import numpy as np
 import pytest
+from probes import census, in_another_blender, points
 
-KINDS = ("collections", "objects", "meshes", "cameras", "materials", "images", "shape_keys")
 REOPEN = """
 import sys, bpy
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
@@ -21,28 +18,12 @@ import pathlib, sys, bpy, numpy as np
 bpy.ops.wm.read_homefile(use_empty=True)
 readers = {".blend": bpy.ops.wm.open_mainfile, ".fbx": bpy.ops.import_scene.fbx, ".glb": bpy.ops.import_scene.gltf}
 readers[pathlib.Path(sys.argv[1]).suffix](filepath=sys.argv[1])
-(head,) = (made for made in bpy.data.objects if made.type == "MESH")
+(head,) = (made for made in bpy.data.objects if made.type == "MESH" and made.find_armature())
 world = np.array([head.matrix_world @ vertex.co for vertex in head.data.vertices])
 assert 0.2 < np.ptp(world[:, 2]) < 0.32 and world[:, 1].min() < -0.09 < -world[:, 1].max() + 0.02
 assert len(head.data.shape_keys.key_blocks) == 53
 assert {tuple(image.size) for image in bpy.data.images} == {(2048, 2048)}
 """
-
-
-def assert_whole_in_another_blender(checks, path):
-    """Judged by its output, since bpy 4.2 crashes on exit once its glTF importer has run."""
-    command = [sys.executable, "-c", checks + "print('all checks passed', flush=True)", path]
-    without_add_on = os.environ | {"BLENDER_USER_RESOURCES": str(path.parent)}
-    result = subprocess.run(command, capture_output=True, text=True, env=without_add_on)
-    assert "all checks passed" in result.stdout, result.stderr
-
-
-def census(bpy):
-    return {kind: len(getattr(bpy.data, kind)) for kind in KINDS}
-
-
-def points(block):
-    return np.array([point.co for point in block.data])
 
 
 def test_enabling_loads_nothing_heavy(installed):
@@ -52,18 +33,19 @@ def test_enabling_loads_nothing_heavy(installed):
 def test_makes_one_collection_with_an_upright_textured_head(bpy, reconstruct):
     head = reconstruct()
     (collection,) = bpy.context.scene.collection.children
-    assert sorted(made.type for made in collection.objects) == ["CAMERA", "MESH"]
+    assert sorted(made.type for made in collection.objects) == ["ARMATURE", "CAMERA", "MESH"]
     assert head.select_get()
     assert np.array(head.matrix_world) == pytest.approx(np.eye(4))
     assert 0.2 < head.dimensions.z < 0.32
     basis, *keys = head.data.shape_keys.key_blocks
-    nose = points(basis)[points(basis)[:, 1].argmin()]
+    nose = points(basis.data)[points(basis.data)[:, 1].argmin()]
     assert abs(nose[0]) < 0.005 and nose[1] < -0.09
     assert len(keys) == 52 and not any(key.value for key in keys)
-    assert (points(head.data.shape_keys.key_blocks["jawOpen"]) - points(basis))[:, 2].min() < -0.015
+    assert (points(head.data.shape_keys.key_blocks["jawOpen"].data) - points(basis.data))[:, 2].min() < -0.015
     assert all(face.use_smooth and face.loop_total == 4 for face in head.data.polygons)
     assert not head.data.validate()
-    assert [group.name for group in head.vertex_groups] == ["skin", "eyes", "teeth", "tongue", "lashes"]
+    assert head.vertex_groups.keys()[:5] == ["skin", "eyes", "teeth", "tongue", "lashes"]
+    assert head.vertex_groups.keys()[5:] == ["neck", "head", "jaw", "eye.L", "eye.R"]
     assert [tuple(material.node_tree.nodes.active.image.size) for material in head.data.materials] == [(2048, 2048)] * 5
 
 
@@ -118,7 +100,7 @@ def test_works_in_edit_mode_in_centimetres_beside_another_head(bpy, reconstruct)
     first = reconstruct()
     bpy.ops.object.mode_set(mode="EDIT")
     second = reconstruct()
-    assert bpy.context.mode == "OBJECT" and bpy.context.selected_objects == [second]
+    assert bpy.context.mode == "OBJECT" and set(bpy.context.selected_objects) == {second, second.parent}
     assert 20 < second.dimensions.z < 32 and tuple(second.scale) == (1, 1, 1)
     assert (second.location - first.location).length > first.dimensions.x
     assert not set(first.data.materials) & set(second.data.materials)
@@ -140,7 +122,7 @@ def test_a_saved_file_opens_without_the_photo_or_the_add_on(bpy, reconstruct, sa
     photo.unlink()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "me.blend"), compress=False)
     assert b"SECRET" not in (tmp_path / "me.blend").read_bytes()
-    assert_whole_in_another_blender(REOPEN, tmp_path / "me.blend")
+    in_another_blender(REOPEN, tmp_path / "me.blend")
 
 
 def test_a_fit_of_version_1_still_applies(bpy, reconstruct):
@@ -201,4 +183,4 @@ def test_the_commands_output_comes_back_whole_and_without_the_photo(bpy, addon, 
     assert addon.command.run(["reconstruct", str(sample), "-o", str(output)]) == 0
     assert list(tmp_path.iterdir()) == [output]
     assert f"{tempfile.gettempdir()}/tmp".encode() not in output.read_bytes()
-    assert_whole_in_another_blender(READ_BACK, output)
+    in_another_blender(READ_BACK, output)
