@@ -67,11 +67,12 @@ def editing(context: Context, rig: Object) -> Iterator[ArmatureEditBones]:
     """Bones can be added and removed only in Edit Mode, which every selected armature would enter."""
     context.view_layer.update()
     select(context, rig, [rig])
-    bpy.ops.object.mode_set(mode="EDIT")
-    try:
-        yield rig.data.edit_bones
-    finally:
-        bpy.ops.object.mode_set(mode="OBJECT")
+    with context.temp_override(active_object=rig):
+        bpy.ops.object.mode_set(mode="EDIT")
+        try:
+            yield rig.data.edit_bones
+        finally:
+            bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def bind(head: Object, rig: Object) -> None:

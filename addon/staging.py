@@ -1,4 +1,4 @@
-"""A copy of a head for export, in a scene of its own that is gone afterwards. It refers to nothing else of the user's."""
+"""A copy of a head for export, in a scene of its own that is gone afterwards. It leads to none of the user's data."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -14,7 +14,7 @@ from .expression import expression_keys
 from .images import CHECKSUM, packed_image, without_metadata
 from .modifiers import apply_modifiers
 from .rig import CONTROLS, bind, editing, mesh_to_rig, set_up_controls
-from .state import data_blocks, units_per_metre
+from .state import data_blocks, select, units_per_metre
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Stage:
     scene: Scene
     head: Object
     rig: Object | None
+    home: dict[str, object]  # the context that the user is in
 
 
 @contextmanager
@@ -34,15 +35,14 @@ def staged(context: Context, original: Object, for_blender: bool) -> Iterator[St
     to_stage, own_rig = to_metres @ mesh_to_rig(original), stored.rig_of(original)
     for edited in filter(None, (original, own_rig)):
         edited.update_from_editmode()
-    window = context.window or context.window_manager.windows[0]
-    before, home, layer = data_blocks(), window.scene, window.view_layer
+    home, before = {"scene": context.scene, "view_layer": context.view_layer}, data_blocks()
     with ExitStack() as afterwards:
         copier = _Copier(afterwards)
         try:
-            scene = window.scene = bpy.data.scenes.new("Lifemask")
+            scene = bpy.data.scenes.new("Lifemask")
             scene.render.filepath = "//"
-            # The window's other state, such as a local view, is not the exporters' business.
-            with context.temp_override(window=window, scene=scene, view_layer=scene.view_layers[0], area=None):
+            # The window stays on the user's scene: going back to it would play its animation over an unkeyed pose.
+            with context.temp_override(scene=scene, view_layer=scene.view_layers[0], active_object=None):
                 head = _head(context, original, copier)
                 head.data.transform(to_stage, shape_keys=True)
                 if rig := own_rig and _rig(context, own_rig, to_metres, for_blender):
@@ -54,9 +54,9 @@ def staged(context: Context, original: Object, for_blender: bool) -> Iterator[St
                     for camera in head.children[:1] if stored.views(head) else ():
                         look_through(scene, camera)
                 context.view_layer.update()
-                yield Stage(scene, head, rig)
+                select(context, head, filter(None, (head, rig)))
+                yield Stage(scene, head, rig, home)
         finally:
-            window.scene, window.view_layer = home, layer
             bpy.data.batch_remove(data_blocks() - before)
 
 

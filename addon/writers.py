@@ -44,8 +44,22 @@ def _without_paths(data: bytes, *paths: str) -> bytes:
 
 
 def _glb(stage: Stage, path: Path) -> None:
+    """This exporter moves the window to the scene that it writes, so the copy visits the user's instead."""
     _enable("io_scene_gltf2")
-    bpy.ops.export_scene.gltf(filepath=str(path), export_format="GLB", use_active_scene=True, export_animations=False)
+    visitors = bpy.data.collections.new("Lifemask")
+    for made in stage.scene.objects:
+        visitors.objects.link(made)
+    with bpy.context.temp_override(**stage.home, active_object=None):
+        bpy.context.scene.collection.children.link(visitors)
+        bpy.context.view_layer.update()
+        bpy.ops.export_scene.gltf(
+            filepath=str(path),
+            export_format="GLB",
+            collection=visitors.name,
+            use_active_scene=True,
+            export_current_frame=True,
+            export_animations=False,
+        )
 
 
 def _fbx(stage: Stage, path: Path) -> None:

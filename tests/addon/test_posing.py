@@ -40,10 +40,15 @@ def test_the_jaw_bone_does_what_its_key_does_and_never_both(bpy, head, fitted):
 
 def test_the_eyes_follow_the_target_and_can_be_turned_by_hand(bpy, head):
     bones = head.parent.pose.bones
+
+    def misses():
+        """The lines of sight pass on either side of the target."""
+        bpy.context.view_layer.update()
+        return [eye.vector.angle(bones["look"].head - eye.head) for eye in (bones["eye.L"], bones["eye.R"])]
+
+    at_rest = misses()
     bones["head"].rotation_euler.y, bones["look"].location = 0.5, (0.15, 0.1, 0)
-    bpy.context.view_layer.update()
-    for eye in bones["eye.L"], bones["eye.R"]:
-        assert eye.vector.angle(bones["look"].head - eye.head) < 0.13  # their lines of sight pass either side of it
+    assert misses() == pytest.approx(at_rest, abs=1e-3)
     bpy.ops.lifemask.reset_expression()
     before, bones["eye.L"].rotation_euler.x = shown(bpy, head), 0.3
     moved = np.abs(shown(bpy, head) - before).max(axis=1)
@@ -62,7 +67,7 @@ def test_the_result_moves_and_duplicates_as_one(bpy, build):
     assert copy.parent.pose.bones["eye.L"].constraints[0].target == copy.parent
     head.parent.location.x += 2
     assert gap(shown(bpy, head), np.add(posed, (2, 0, 0))) < 1e-5 and gap(shown(bpy, copy), posed) < 1e-5
-    assert head.children[0].matrix_world.translation - camera == pytest.approx((2, 0, 0), abs=1e-5)
+    assert tuple(head.children[0].matrix_world.translation - camera) == pytest.approx((2, 0, 0), abs=1e-5)
 
 
 def test_the_rig_can_be_brought_to_a_head_that_left_it(bpy, addon, head):

@@ -20,7 +20,7 @@ def shown(head):
 for path in [path for path in pathlib.Path(sys.argv[1]).iterdir() if path.suffix in readers]:
     bpy.ops.wm.read_homefile(use_empty=True)
     readers[path.suffix](filepath=str(path))
-    head = max((made for made in bpy.context.scene.objects if made.type == "MESH"), key=lambda made: len(made.data.vertices))
+    (head,) = (made for made in bpy.context.scene.objects if made.type == "MESH" and len(made.data.vertices) > 99)
     keys, rig = head.data.shape_keys.key_blocks if head.data.shape_keys else {}, head.find_armature()
     found = {"rest": shown(head), "keys": list(keys.keys())[1:], "bones": rig.data.bones.keys() if rig else []}
     found["images"] = sorted(image.size[0] for image in bpy.data.images)

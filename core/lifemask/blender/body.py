@@ -23,7 +23,7 @@ def head_bone(names: Collection[str]) -> str | None:
 def head_frame(joints: dict[str, FloatArray], skull: FloatArray, axes: FloatArray) -> FloatArray:
     """(4, 4) from metres about the skull's joint (X left, Z up) to the space that the arguments are in.
 
-    `joints` are where the body's bones start, `skull` is where its head bone does, and `axes` are the armature's (3, 3).
+    `joints` are where the body's bones start, `skull` is where its head bone does, and `axes` are the armature's.
     """
     pairs = {name: (joint, joints[twin]) for name, joint in joints.items() if (twin := _right_twin(name)) in joints}
 
