@@ -1,5 +1,6 @@
 """A copy of a head for export, in a scene of its own that is gone afterwards. It leads to none of the user's data."""
 
+from array import array
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ class Stage:
     scene: Scene
     head: Object
     rig: Object | None
+    terms: str  # of the model that it was made with
     home: dict[str, object]  # the context that the user is in
 
 
@@ -55,7 +57,7 @@ def staged(context: Context, original: Object, for_blender: bool) -> Iterator[St
                         look_through(scene, camera)
                 context.view_layer.update()
                 select(context, head, filter(None, (head, rig)))
-                yield Stage(scene, head, rig, home)
+                yield Stage(scene, head, rig, stored.model_of(original)[1], home)
         finally:
             bpy.data.batch_remove(data_blocks() - before)
 
@@ -108,8 +110,11 @@ def _head(context: Context, original: Object, copier: _Copier) -> Object:
     source = original.copy()
     source.animation_data_clear()
     source.data = _detached(original.data)
-    if source.data.shape_keys:
-        source.data.shape_keys.animation_data_clear()
+    if keys := source.data.shape_keys:
+        keys.animation_data_clear()
+        # Blender shows the first key, FBX takes the vertices, and a script can change one without the other.
+        keys.reference_key.points.foreach_get("co", basis := array("f", [0]) * 3 * len(source.data.vertices))
+        source.data.vertices.foreach_set("co", basis)
     for key in expression_keys(source):
         key.value = 0
     head = copier.name(bpy.data.objects.new("Head", source.data), original.name)

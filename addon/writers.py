@@ -59,6 +59,8 @@ def _glb(stage: Stage, path: Path) -> None:
             use_active_scene=True,
             export_current_frame=True,
             export_animations=False,
+            export_tangents=any(map_of(material, "normal") for material in stage.head.data.materials),
+            export_copyright=stage.terms,
         )
 
 

@@ -11,7 +11,9 @@ import sys, bpy
 bpy.ops.wm.open_mainfile(filepath=sys.argv[1])
 assert "lifemask" not in sys.modules
 assert len(bpy.data.objects["Head"].data.shape_keys.key_blocks) == 53
-assert sorted(tuple(image.size) for image in bpy.data.images) == [(512, 512), (2048, 2048)]
+assert {image.name: image.size[0] for image in bpy.data.images} == {
+    "Head albedo": 2048, "Head normal": 2048, "Head roughness": 512, "Head photo 1": 512
+}
 """
 READ_BACK = """
 import pathlib, sys, bpy, numpy as np
@@ -22,7 +24,7 @@ readers[pathlib.Path(sys.argv[1]).suffix](filepath=sys.argv[1])
 world = np.array([head.matrix_world @ vertex.co for vertex in head.data.vertices])
 assert 0.2 < np.ptp(world[:, 2]) < 0.32 and world[:, 1].min() < -0.09 < -world[:, 1].max() + 0.02
 assert len(head.data.shape_keys.key_blocks) == 53
-assert {tuple(image.size) for image in bpy.data.images} == {(2048, 2048)}
+assert sorted(image.size[0] for image in bpy.data.images) == [512, 2048, 2048]  # the maps, and no photo
 """
 
 
