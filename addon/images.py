@@ -16,6 +16,8 @@ def packed_image(name: str, data: bytes, is_colour: bool = True) -> Image:
     """`data` is a JPEG or PNG without metadata."""
     image, is_png = bpy.data.images.new(name, 1, 1, is_data=not is_colour), data.startswith(b"\x89PNG")
     image.pack(data=data, data_len=len(data))
+    for path in " " * 1023, "":  # Blender leaves stale memory in this field, and would save it
+        image.packed_files[0].filepath = path
     # No such file exists. Unpacking and Blender's exporters take their file name and format from it.
     image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}.{'png' if is_png else 'jpg'}"
     image.source, image.file_format = "FILE", "PNG" if is_png else "JPEG"
