@@ -240,8 +240,10 @@ def test_icts_own_keys_and_uvs_are_kept(data, sample):
     misses = np.linalg.norm(model.landmarks.on(model.mean) + model.own.origin - kit.mean[kit.landmarks], axis=1)
     assert misses[27:].mean() < 0.003
     head = lifemask.reconstruct(sample, model=model)
-    assert set(head.parts) == {"skin", "eyes", "teeth", "tongue", "clear"}
+    assert set(head.parts) == {"skin", "eyes", "teeth", "gums", "tongue", "clear"}
     assert head.views[0].model_expression["exp_mouthSmile_L"] > 0.3
+    eye = head.parts["eyes"][head.vertices[head.parts["eyes"], 0] > 0]
+    assert head.shape_keys["eyeLookOutLeft"][eye[head.vertices[eye, 2].argmax()], 0] > 0.003
     assert model.own.uvs.shape == head.uvs.shape
 
 

@@ -244,7 +244,7 @@ def test_facekit(model, known, tmp_path, deltas):
         close(getattr(native, field), getattr(known, field), 2e-5 if deltas else 1e-7)
     assert_array_equal(native.quads, quads)
     close(native.uvs[1:], topology.uvs[1:], 1e-6)
-    assert_array_equal(part_names(native), np.array(["skin", "eyes", "teeth", "teeth", "clear"])[parts])
+    assert_array_equal(part_names(native), np.array(["skin", "eyes", "teeth", "gums", "clear"])[parts])
     assert (native.expression_names, native.expression_range) == (tuple(poses), (0, 1))
     assert list(native.arkit) == ["cheekPuff", "mouthSmileLeft"]
     close(native.arkit["cheekPuff"], poses["cheekPuff_L"] + poses["cheekPuff_R"], 2e-5)
@@ -287,7 +287,7 @@ def test_gnm_in_either_winding(model, known, tmp_path, corners):
         close(getattr(native, field), getattr(known, field))
     assert_array_equal(native.quads, topology.quads)
     close(native.uvs, topology.uvs)
-    assert_array_equal(part_names(native), np.array(PARTS)[topology.quad_parts])
+    assert_array_equal(part_names(native), np.array(["skin", "eyes", "teeth", "tongue", "clear"])[topology.quad_parts])
     assert native.expression_names[2] == "lower_face_region_002"
 
 

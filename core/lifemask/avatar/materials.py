@@ -5,7 +5,7 @@ import cv2
 from lifemask.arrays import ByteArray
 from lifemask.avatar.texture.maps import Maps
 
-ROUGHNESS = {"skin": 0.6, "eyes": 0.12, "teeth": 0.3, "tongue": 0.4, "lashes": 0.8, "clear": 0.1}
+ROUGHNESS = {"skin": 0.6, "eyes": 0.12, "teeth": 0.3, "gums": 0.3, "tongue": 0.4, "lashes": 0.8, "clear": 0.1}
 QUALITY = [cv2.IMWRITE_JPEG_QUALITY, 94]
 # A normal map's detail is all in its hue, of which JPEG otherwise keeps every fourth pixel.
 FULL_COLOUR = [cv2.IMWRITE_JPEG_SAMPLING_FACTOR, cv2.IMWRITE_JPEG_SAMPLING_FACTOR_444]

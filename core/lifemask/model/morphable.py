@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from lifemask.arrays import FloatArray, IntArray
 from lifemask.geometry.mesh import triangles_in
@@ -26,14 +27,20 @@ class Topology:
         """The vertices of each part."""
         return {name: np.unique(self.quads[self.quad_parts == index]) for index, name in enumerate(self.part_names)}
 
+    @cached_property
+    def part_of_quads(self) -> NDArray[np.str_]:
+        return np.array(self.part_names)[self.quad_parts]
+
     def triangles_of(self, *names: str) -> IntArray:
-        return triangles_in(self.quads[np.isin(self.quad_parts, np.flatnonzero(np.isin(self.part_names, names)))])
+        return triangles_in(self.quads[np.isin(self.part_of_quads, names)])
 
     @cached_property
     def unwelded(self) -> tuple[IntArray, FloatArray, IntArray]:
         """The mesh with one UV per vertex, split along seams: each new vertex's original, its UV, and the quads."""
         corners = np.column_stack([self.quads.ravel(), self.uvs.reshape(-1, 2)])
-        unique, inverse = np.unique(corners, axis=0, return_inverse=True)
+        order = np.lexsort(corners.T[::-1])  # several times as fast as np.unique along an axis
+        first = np.diff(corners[order], axis=0, prepend=-1).any(axis=1)
+        unique, inverse = corners[order[first]], (first.cumsum() - 1)[order.argsort()]
         return unique[:, 0].astype(int), unique[:, 1:], inverse.reshape(-1, 4)
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from lifemask.arrays import FloatArray, IntArray
 
 # `clear` is for tear films and lash cards, which would hide the eyes if they were drawn.
-PARTS = ("skin", "eyes", "teeth", "tongue", "clear")
+PARTS = ("skin", "eyes", "teeth", "gums", "tongue", "clear")
 DEVIATIONS = (-3.0, 3.0)
 
 

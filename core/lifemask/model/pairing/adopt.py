@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lifemask.arrays import FloatArray, IntArray
+from lifemask.avatar.rig.eyeballs import turn_eyeballs
 from lifemask.avatar.shape_keys import close_blinks
 from lifemask.geometry.mesh import edges, triangles_in
 from lifemask.geometry.nearest import Surface
@@ -19,7 +20,8 @@ from lifemask.model.pairing.overlay import overlay
 from lifemask.model.pairing.rest import rest_expression
 from lifemask.model.pairing.stand_in import build_stand_in
 from lifemask.model.pairing.transfer import transfer_keys
-from lifemask.model.pairing.unwrap import transfer_uvs
+from lifemask.model.pairing.unwrap import transfer_uvs, with_the_mouth_painted
+from lifemask.perception.landmark_sets import PUPILS, among_features
 
 
 def adopt(native: NativeModel, progress: Callable[[float, str], None] = lambda share, step: None) -> MorphableModel:
@@ -35,26 +37,32 @@ def adopt(native: NativeModel, progress: Callable[[float, str], None] = lambda s
     stand_in = build_stand_in(ours, native, skin, laid.twins)
     originals, _, split_quads = ours.topology.unwelded
     split = Grouped(stand_in.mean[originals], triangles_in(split_quads), groups[originals])
-    aligned = with_pieces_aligned(head, split, ~np.isin(np.arange(len(native.mean)), laid.whole_skin))
+    loose = np.isin(np.arange(len(native.mean)), laid.whole_skin, invert=True)
+    aligned = with_pieces_aligned(head, split, loose, stand_in.dense[among_features(PUPILS)].on(stand_in.mean))
     on_split = bind(aligned, split, lips)
     anchors = SurfacePoints(originals[on_split.corners].astype(np.int32), on_split.weights)
 
     progress(0.75, "Transferring the shape keys")
     source, lines = Grouped(stand_in.mean, ours.topology.triangles, groups), find_lids(stand_in, skin)
-    keys = transfer_keys(source, ours.expressions, aligned, _joined(head, lips), anchors)
+    turn_eyeballs(stand_in, stand_in.mean, stand_in.expressions)
+    keys = transfer_keys(source, stand_in.expressions, aligned, _joined(head, lips), anchors)
     keys = close_blinks(keys, ours.expression_names, lines, native.mean)
     for index, name in enumerate(ours.expression_names):
         if name in native.arkit:
-            keys[:, :, index] = native.arkit[name]
+            # ICT's gaze keys move only the lids.
+            taken = (head.groups != Group.EYES) | native.arkit[name][head.groups == Group.EYES].any()
+            keys[taken, :, index] = native.arkit[name][taken]
         elif name.startswith("eyeBlink"):
             retract_eyes(head, skin.triangles, keys[:, :, index])
 
+    topology = _topology(native, head.groups, transfer_uvs(stand_in, aligned, native.quads, on_split))
+    opening = keys[:, :, ours.expression_names.index("jawOpen")]
     surface = Surface(native.mean, laid.whole_skin)
     regions = {name: anchors.on(values) for name, values in ours.regions.items()}
     regions["exterior"] = 1.0 * (regions["exterior"] > 0.5) * np.isin(np.arange(len(native.mean)), skin.triangles)
     return MorphableModel(
         name=native.name,
-        topology=_topology(native, head.groups, transfer_uvs(stand_in, aligned, native.quads, on_split, lips)),
+        topology=with_the_mouth_painted(stand_in, topology, aligned.vertices, opening),
         mean=native.mean,
         identity=native.identity,
         expressions=keys,

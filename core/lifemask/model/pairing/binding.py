@@ -41,13 +41,15 @@ def bind(head: Grouped, onto: Grouped, lips: FloatArray) -> SurfacePoints:
     return tied
 
 
-def with_pieces_aligned(head: Grouped, onto: Grouped, loose: BoolArray) -> Grouped:
+def with_pieces_aligned(head: Grouped, onto: Grouped, loose: BoolArray, pupils: FloatArray) -> Grouped:
     """`head` with its `loose` eyeballs, teeth and tongue moved onto their counterparts: iris on iris, gum on gum."""
     vertices = head.vertices.copy()
     for group, side in PIECES:
         mine, theirs = ((one.groups == group) & (side * one.vertices[:, 0] >= 0) for one in (head, onto))
         if (mine := mine & loose).any():
             (front, width), (goal, goal_width) = _front(vertices[mine]), _front(onto.vertices[theirs])
+            if group == Group.EYES:  # ours do not look quite straight ahead
+                goal[:2] = pupils[int(side > 0), :2]
             vertices[mine] = goal + (vertices[mine] - front) * goal_width / max(width, goal_width / 2)
     return Grouped(vertices, head.triangles, head.groups)
 

@@ -29,8 +29,10 @@ class Group(IntEnum):
 
 
 PART_OF_GROUP = np.array(["skin", "skin", "eyes", "teeth", "teeth", "tongue", "lashes"])
+GROUP_OF_PART = {"eyes": Group.EYES, "teeth": Group.UPPER_TEETH, "gums": Group.UPPER_TEETH, "tongue": Group.TONGUE}
 # Metres.
-LIP_DOUBT, EYE_DEPTH, JAW_TRAVEL = 0.0015, 0.005, 0.003
+LIP_DOUBT, EYE_DEPTH, JAW_TRAVEL = 0.0025, 0.005, 0.003
+INSET = 0.0006  # the faces that join eye and lid count as the eye's, and widen it again
 CREASE = 0.05  # between normals, one less the cosine
 
 
@@ -59,8 +61,8 @@ def their_groups(ours: MorphableModel, groups: IntArray, native: NativeModel, sk
     found[found == Group.LOWER_TEETH] = Group.UPPER_TEETH
     votes = np.bincount(labels * len(Group) + found, minlength=(labels.max() + 1) * len(Group)).reshape(-1, len(Group))
     found, members = votes.argmax(axis=1)[labels], np.unique(skin)
-    for group in (Group.EYES, Group.UPPER_TEETH, Group.TONGUE) if native.quad_parts is not None else ():
-        found[native.quads[native.quad_parts == PARTS.index(PART_OF_GROUP[group])]] = group
+    for part, group in GROUP_OF_PART.items() if native.quad_parts is not None else ():
+        found[native.quads[native.quad_parts == PARTS.index(part)]] = group
     found[members] = found[np.setdiff1d(np.arange(len(vertices)), native.quads)] = Group.UPPER
     if (teeth := np.flatnonzero(found == Group.UPPER_TEETH)).size:
         found[teeth[_in_the_lower_row(vertices[teeth], labels[teeth])]] = Group.LOWER_TEETH
@@ -104,5 +106,5 @@ def _between_the_lids(ours: MorphableModel, vertices: FloatArray, skin: IntArray
             rim = ours.mean[np.r_[ours.lines[f"{side}_upper_lid"], ours.lines[f"{side}_lower_lid"][::-1]]]
             near = np.flatnonzero(np.linalg.norm(vertices - pupil, axis=1) < np.ptp(rim[:, 0]))
             outline = rim[:, :2].astype(np.float32)
-            inside[near] = [cv2.pointPolygonTest(outline, place, False) > 0 for place in vertices[near, :2].tolist()]
+            inside[near] = [cv2.pointPolygonTest(outline, place, True) > INSET for place in vertices[near, :2].tolist()]
     return inside

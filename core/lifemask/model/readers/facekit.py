@@ -19,7 +19,8 @@ PER_METRE = 100
 VERTICES = 26719
 TONGUE = range(16611, 17039)  # it shares the gums' material, but has a UV island of its own
 MATERIALS = {
-    **dict.fromkeys(["M_GumsTongue", "M_Teeth"], "teeth"),
+    "M_Teeth": "teeth",
+    "M_GumsTongue": "gums",
     **dict.fromkeys(["M_ScleraLeft", "M_IrisLeft", "M_ScleraRight", "M_IrisRight"], "eyes"),
     **dict.fromkeys(["M_LacrimalFluid", "M_EyeBlend", "M_EyeOcclusion", "M_EyeLashes"], "clear"),
 }
@@ -43,7 +44,7 @@ def read(path: Path, progress: Callable[[float], None]) -> NativeModel:
     quads, uv_corners = np.array([face + face[-1:] * (4 - len(face)) for face in faces]).transpose(2, 0, 1).copy()
     parts = np.array([PARTS.index(MATERIALS.get(name, "skin")) for name, group in kit.faces.items() for _ in group])
     if len(kit.mean) == VERTICES:
-        parts[np.isin(quads, TONGUE).any(axis=1) & (parts == PARTS.index("teeth"))] = PARTS.index("tongue")
+        parts[np.isin(quads, TONGUE).any(axis=1) & (parts == PARTS.index("gums"))] = PARTS.index("tongue")
     expressions = np.empty((*kit.mean.shape, len(kit.listed)), np.float32)
     arkit: dict[str, FloatArray] = {}
     for index, name in enumerate(kit.listed):

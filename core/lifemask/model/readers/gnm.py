@@ -19,6 +19,7 @@ GROUPS = {
     "eyes": ("left_eye", "right_eye"),
     "clear": ("eye_exteriors",),
     "teeth": ("upper_teeth_and_gums", "lower_teeth_and_gums"),
+    "gums": ("gums",),
     "tongue": ("tongue",),
 }
 
