@@ -54,7 +54,7 @@ def written(model, folder, seed, choose):
 def mask(model, tmp_path_factory):
     """Like the Basel Face Model: no ears, neck or eyeballs, and no slit between the lips."""
     solid, axis = model.topology.triangles_of("skin", "eyes"), model.face_centre - [0, -0.002, 0.09]
-    return written(model, tmp_path_factory.mktemp("mask"), 1, lambda mean: scanned(mean, solid, axis, 0.0014))
+    return written(model, tmp_path_factory.mktemp("mask"), 1, lambda mean: scanned(mean, solid, axis, 0.001))
 
 
 @pytest.fixture(scope="module")

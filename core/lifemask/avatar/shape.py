@@ -52,5 +52,7 @@ class Shape:
             return self.working_keys
         transferred = np.isin(model.expression_names, model.own.arkit_names, invert=True)
         keys = model.expressions + model.carry(transferred * (self.working_keys - model.working.expressions))
-        seal_lids(model, self.neutral, keys := close_blinks(keys, model.expression_names, model.lines, self.neutral))
+        # Another mesh's lids may be jagged, and stretching the blink for them would overshoot beside each notch.
+        keys = close_blinks(keys, model.expression_names, model.lines, self.neutral, most=1)
+        seal_lids(model, self.neutral, keys)
         return keys

@@ -51,7 +51,7 @@ def resize_keys(keys: FloatArray, topology: Topology, before: FloatArray, after:
 
 
 def close_blinks(
-    keys: FloatArray, names: tuple[str, ...], lines: dict[str, IntArray], neutral: FloatArray
+    keys: FloatArray, names: tuple[str, ...], lines: dict[str, IntArray], neutral: FloatArray, most: float = 2
 ) -> FloatArray:
     """Rescales each blink along the width of the eye, so that the upper lid lands on the lower one."""
     keys, outward = keys.copy(), np.abs(neutral[:, 0])
@@ -66,5 +66,5 @@ def close_blinks(
         # A least-squares gain over neighbours: at the corners the lids hardly move, and a plain ratio would kink them.
         near = np.exp(-0.5 * ((outward[upper, None] - outward[upper]) / GAIN_WIDTH) ** 2)
         gain = (near @ (travel * (gap + LID_OVERLAP)) + LEAST_TRAVEL**2) / (near @ travel**2 + LEAST_TRAVEL**2)
-        blink[:, 1] *= np.interp(outward, outward[upper], np.clip(gain, 0.3, 2))
+        blink[:, 1] *= np.interp(outward, outward[upper], np.clip(gain, 0.3, most))
     return keys

@@ -28,8 +28,11 @@ class _Edge:
         """The heights by which the skin must move, up (1) or down (-1), for the line to pass the other."""
         own, facing = posed[self.line], posed[other[posed[other, 0].argsort()]]
         rise, depth = (np.interp(own[:, 0], facing[:, 0], facing[:, axis]) - own[:, axis] for axis in (1, 2))
-        gaps = (way * rise + overlap + SLANT * np.abs(depth)).clip(0) * ~np.isin(self.line, other)
-        return self.shares @ (way * gaps)
+        gaps = (way * rise + overlap + SLANT * np.abs(depth)).clip(0)
+        # The other line may also dip between two of this one's vertices.
+        dips = way * (facing[:, 1] - np.interp(facing[:, 0], *own[own[:, 0].argsort(), :2].T))
+        np.maximum.at(gaps, np.abs(own[:, :1] - facing[:, 0]).argmin(axis=0), dips)
+        return self.shares @ (way * gaps * ~np.isin(self.line, other))
 
 
 @lru_cache(maxsize=4)

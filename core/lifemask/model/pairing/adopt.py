@@ -23,6 +23,8 @@ from lifemask.model.pairing.transfer import transfer_keys
 from lifemask.model.pairing.unwrap import transfer_uvs, with_the_mouth_painted
 from lifemask.perception.landmark_sets import PUPILS, among_features
 
+LEAST_GAZE = 0.001  # metres
+
 
 def adopt(native: NativeModel, progress: Callable[[float, str], None] = lambda share, step: None) -> MorphableModel:
     """Its vertices keep their order, size and axes. The origin moves to the neck's pivot."""
@@ -41,21 +43,22 @@ def adopt(native: NativeModel, progress: Callable[[float, str], None] = lambda s
     aligned = with_pieces_aligned(head, split, loose, stand_in.dense[among_features(PUPILS)].on(stand_in.mean))
     on_split = bind(aligned, split, lips)
     anchors = SurfacePoints(originals[on_split.corners].astype(np.int32), on_split.weights)
+    topology = _topology(native, head.groups, transfer_uvs(stand_in, aligned, native.quads, on_split))
 
     progress(0.75, "Transferring the shape keys")
     source, lines = Grouped(stand_in.mean, ours.topology.triangles, groups), find_lids(stand_in, skin)
     turn_eyeballs(stand_in, stand_in.mean, stand_in.expressions)
     keys = transfer_keys(source, stand_in.expressions, aligned, _joined(head, lips), anchors)
-    keys = close_blinks(keys, ours.expression_names, lines, native.mean)
+    keys = close_blinks(keys, ours.expression_names, lines, native.mean, most=1)
+    eyeballs = np.isin(np.arange(len(native.mean)), topology.triangles_of("eyes"))
     for index, name in enumerate(ours.expression_names):
         if name in native.arkit:
-            # ICT's gaze keys move only the lids.
-            taken = (head.groups != Group.EYES) | native.arkit[name][head.groups == Group.EYES].any()
+            only_lids = name.startswith("eyeLook") and np.abs(native.arkit[name][eyeballs]).max(initial=0) < LEAST_GAZE
+            taken = ~(eyeballs & only_lids)  # ICT's gaze keys leave the eyeballs still
             keys[taken, :, index] = native.arkit[name][taken]
         elif name.startswith("eyeBlink"):
             retract_eyes(head, skin.triangles, keys[:, :, index])
 
-    topology = _topology(native, head.groups, transfer_uvs(stand_in, aligned, native.quads, on_split))
     opening = keys[:, :, ours.expression_names.index("jawOpen")]
     surface = Surface(native.mean, laid.whole_skin)
     regions = {name: anchors.on(values) for name, values in ours.regions.items()}

@@ -107,4 +107,7 @@ def _between_the_lids(ours: MorphableModel, vertices: FloatArray, skin: IntArray
             near = np.flatnonzero(np.linalg.norm(vertices - pupil, axis=1) < np.ptp(rim[:, 0]))
             outline = rim[:, :2].astype(np.float32)
             inside[near] = [cv2.pointPolygonTest(outline, place, True) > INSET for place in vertices[near, :2].tolist()]
+    pairs = edges(skin)[0]
+    for _ in range(2):  # a notch in a lid would stay open in a blink
+        inside &= np.bincount(pairs[inside[pairs].all(axis=1)].ravel(), minlength=len(vertices)) > 2
     return inside

@@ -1,4 +1,4 @@
-"""Finds another model's lid margins, and makes its blinks meet there."""
+"""Finds another model's lid margins, and keeps its eyeballs behind shut lids."""
 
 import numpy as np
 from scipy.spatial import cKDTree
