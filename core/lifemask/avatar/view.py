@@ -55,6 +55,6 @@ class View:
 
     @cached_property
     def surface(self) -> FloatArray:
-        """(V, 3) as the solver found them, which in a smile is nearer the photo than the keys can come."""
+        """(V, 3) as the solver found them, before the keys were adapted."""
         shape = self._shape
         return shape.neutral + shape.model.carry(self.working_surface - shape.working_neutral)
