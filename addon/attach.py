@@ -35,7 +35,7 @@ class LIFEMASK_OT_attach(OnHead):
     size: FloatProperty(name="Size", description="Times what suits the body", default=1, min=0.01, soft_max=3)
 
     def execute(self, context: Context) -> set[str]:
-        head = stored.chosen_head(context)
+        head = stored.polled_head(context)
         context.view_layer.update()
         try:
             body = self._body(context)
@@ -107,7 +107,7 @@ class LIFEMASK_OT_bring_rig(OnHead):
     bl_options = {"UNDO"}
 
     def execute(self, context: Context) -> set[str]:
-        head = stored.chosen_head(context)
+        head = stored.polled_head(context)
         context.view_layer.update()
         place(head, head.matrix_world @ mesh_to_rig(head).inverted_safe())
         return {"FINISHED"}

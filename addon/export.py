@@ -36,7 +36,7 @@ class LIFEMASK_OT_export(OnHead):
     def invoke(self, context: Context, event: Event) -> set[str]:
         if self.filepath:
             return self.execute(context)
-        self.filepath = bpy.path.clean_name(stored.chosen_head(context).name) + self.format
+        self.filepath = bpy.path.clean_name(stored.polled_head(context).name) + self.format
         self.shown_format = self.format
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
@@ -64,7 +64,7 @@ class LIFEMASK_OT_export(OnHead):
             check_output(path, FORMATS)
             if bpy.data.filepath and path.resolve() == Path(bpy.data.filepath).resolve():
                 raise OutputError(f"Cannot write {path}: that would replace the open file with the head alone.")
-            write_files(encode(context, stored.chosen_head(context), path))
+            write_files(encode(context, stored.polled_head(context), path))
         except LifemaskError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

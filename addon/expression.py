@@ -15,6 +15,7 @@ MIRRORS = [
     ("LEFT", "Left to Right", "Copy the subject's left side to the right"),
     ("RIGHT", "Right to Left", "Copy the subject's right side to the left"),
 ]
+SIDES = {"Left": "Right", "_L": "_R"}  # as ARKit and ICT-FaceKit name them
 SIDEWAYS = ("jaw", "mouth", "look")  # with these, Left and Right are directions and not sides of the face
 
 
@@ -22,7 +23,9 @@ def expression_keys(head: Object) -> list[ShapeKey]:
     """Not the identity keys, nor those that the user added."""
     names = {name for view in stored.views(head)[:1] for key in stored.FAMILIES.values() for name in view.get(key, ())}
     keys = head.data.shape_keys.key_blocks if head.data.shape_keys else ()
-    return [key for key in keys if key.name in names or key.name in MIXES]
+    if sum(key.name in MIXES for key in keys) > len(MIXES) / 2:  # made with Mix Keys; a lone "blink" is the user's
+        names |= MIXES.keys()
+    return [key for key in keys if key.name in names]
 
 
 def set_expression(head: Object, weights: dict[str, float]) -> None:
@@ -48,7 +51,7 @@ class LIFEMASK_OT_reset_expression(OnKeys):
     bl_label = "Neutral"
 
     def execute(self, context: Context) -> set[str]:
-        set_expression(stored.chosen_head(context), {})
+        set_expression(stored.polled_head(context), {})
         return {"FINISHED"}
 
 
@@ -68,7 +71,7 @@ class LIFEMASK_OT_apply_mix(OnKeys):
         return self.execute(context)
 
     def execute(self, context: Context) -> set[str]:
-        head, mix = stored.chosen_head(context), MIXES[self.mix]
+        head, mix = stored.polled_head(context), MIXES[self.mix]
         if not self.add:
             set_expression(head, {})
         for key in expression_keys(head):
@@ -87,13 +90,14 @@ class LIFEMASK_OT_mirror_expression(OnKeys):
         return next(text for mode, _, text in MIRRORS if mode == properties.mode)
 
     def execute(self, context: Context) -> set[str]:
-        keys = {key.name: key for key in expression_keys(stored.chosen_head(context))}
+        keys = {key.name: key for key in expression_keys(stored.polled_head(context))}
         for name, left in keys.items():
-            if not (name.endswith("Left") and (right := keys.get(name.removesuffix("Left") + "Right"))):
+            twins = (keys.get(name.removesuffix(side) + twin) for side, twin in SIDES.items() if name.endswith(side))
+            if not (right := next(twins, None)):
                 continue
             if self.mode == "FLIP":
                 left.value, right.value = right.value, left.value
-            elif name.removesuffix("Left") in SIDEWAYS:
+            elif name.removeprefix("exp_").removesuffix("Left") in SIDEWAYS:
                 left.value = right.value = 0
             else:
                 left.value = right.value = (left if self.mode == "LEFT" else right).value
@@ -107,7 +111,7 @@ class LIFEMASK_OT_keyframe_expression(OnKeys):
     bl_label = "Keyframe"
 
     def execute(self, context: Context) -> set[str]:
-        for key in expression_keys(stored.chosen_head(context)):
+        for key in expression_keys(stored.polled_head(context)):
             key.keyframe_insert("value", group="Expression")
         for area in context.screen.areas if context.screen else ():
             area.tag_redraw()

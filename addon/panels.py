@@ -53,8 +53,11 @@ class LIFEMASK_PT_head(_OnHead, Panel):
     bl_label = "Head"
 
     def draw(self, context: Context) -> None:
-        if is_off_rig(stored.chosen_head(context)):
+        head = stored.polled_head(context)
+        if is_off_rig(head):
             self.layout.operator("lifemask.bring_rig", icon="ERROR")
+        if rig := stored.rig_of(head):
+            self.layout.prop(rig, "show_in_front", text="Show Bones")
         column = self.layout.column(align=True)
         column.operator("lifemask.attach", icon="ARMATURE_DATA")
         column.operator("lifemask.export", icon="EXPORT")
@@ -68,8 +71,7 @@ class LIFEMASK_PT_expression(_Sidebar, Panel):
         return OnKeys.poll(context)
 
     def draw(self, context: Context) -> None:
-        head = stored.chosen_head(context)
-        assert head
+        head = stored.polled_head(context)
         if (model := stored.model_of(head))[1] and model[0] != models.preferences().model_name:
             models.draw_name(self.layout, *model)
         _draw_photos(self.layout.column(align=True), head)

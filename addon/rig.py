@@ -18,6 +18,7 @@ HEAD, LOOK = "head", "look"
 AIMS = {"eye.L": "aim.L", "eye.R": "aim.R"}
 CONTROLS = (LOOK, *AIMS.values())
 FACE_BONES = ("jaw", *AIMS, LOOK)  # what these do, the keys can do too
+INSIDE = {"jaw": 0.9, "eye.L": 0.3, "eye.R": 0.3}  # of their length, or they would show through the face
 CONTROL_LENGTH = 0.025  # metres
 
 
@@ -35,7 +36,7 @@ def build_rig(context: Context, name: str, collection: Collection, parcel: "Parc
         target = Vector(parcel.target)
         for joint in parcel.joints:
             start = Vector(joint.head)
-            add(joint.name, joint.parent, start, Vector(joint.tail))
+            add(joint.name, joint.parent, start, start.lerp(joint.tail, INSIDE.get(joint.name, 1)))
             if joint.name in AIMS:
                 add(AIMS[joint.name], HEAD, start, start + CONTROL_LENGTH * (target - start).normalized())
         add(LOOK, HEAD, target, target + Vector((0, 0, CONTROL_LENGTH)))
@@ -79,6 +80,8 @@ def bind(head: Object, rig: Object) -> None:
     """The two must stand in one place. As with Ctrl+P, the head's own location stays the world's."""
     head.parent, head.matrix_parent_inverse = rig, rig.matrix_basis.inverted()
     head.modifiers.new("Armature", "ARMATURE").object = rig
+    if skull := rig.data.bones.get(HEAD):
+        rig[stored.CENTRE] = skull.matrix_local.inverted() @ _centre(head) / skull.length
 
 
 def rest_face(head: Object) -> None:
@@ -92,14 +95,21 @@ def mesh_to_rig(head: Object) -> Matrix:
     """Takes the mesh's coordinates to where its bones expect them.
 
     The two origins part when the head is moved without its rig, which should be ignored, and also when one origin is
-    set anew, which should not. The head bone's tail, at the crown, tells which.
+    set anew, which should not. Where the mesh's centre was when it was bound tells which.
     """
     rig = stored.rig_of(head)
-    if rig is None or HEAD not in rig.data.bones:
+    if rig is None or stored.CENTRE not in rig or not (skull := rig.data.bones.get(HEAD)):
         return Matrix()
-    crown = sum((Vector(head.bound_box[corner]) for corner in (1, 2, 5, 6)), Vector()) / 4
+    centre, expected = _centre(head), skull.matrix_local @ (Vector(rig[stored.CENTRE]) * skull.length)
     readings = Matrix(), rig.matrix_world.inverted_safe() @ head.matrix_world
-    return min(readings, key=lambda matrix: (matrix @ crown - rig.data.bones[HEAD].tail_local).length)
+    return min(readings, key=lambda matrix: (matrix @ centre - expected).length)
+
+
+def _centre(head: Object) -> Vector:
+    """Of a sample of its vertices, since the panel asks at every redraw."""
+    vertices = head.data.vertices
+    sample = [vertices[index].co for index in range(0, len(vertices), len(vertices) // 200 + 1)]
+    return sum(sample, Vector()) / max(len(sample), 1)
 
 
 def is_off_rig(head: Object) -> bool:

@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
 import bpy
-from bpy.types import ID, Context, Object, Scene
+from bpy.types import ID, Collection, Context, Object, Scene
 from mathutils import Matrix
 
 from . import stored
@@ -43,11 +43,14 @@ def staged(context: Context, original: Object, for_blender: bool) -> Iterator[St
         try:
             scene = bpy.data.scenes.new("Lifemask")
             scene.render.filepath = "//"
+            collection = copier.name(bpy.data.collections.new("Head"), original.name)
+            scene.collection.children.link(collection)
             # The window stays on the user's scene: going back to it would play its animation over an unkeyed pose.
             with context.temp_override(scene=scene, view_layer=scene.view_layers[0], active_object=None):
                 head = _head(context, original, copier)
+                collection.objects.link(head)
                 head.data.transform(to_stage, shape_keys=True)
-                if rig := own_rig and _rig(context, own_rig, to_metres, for_blender):
+                if rig := own_rig and _rig(context, own_rig, collection, to_metres, for_blender):
                     copier.name(rig, own_rig.name if for_blender else "Armature")  # Unreal makes no bone of this name
                     bind(head, rig)
                 if for_blender:
@@ -111,24 +114,25 @@ def _head(context: Context, original: Object, copier: _Copier) -> Object:
     source.animation_data_clear()
     source.data = _detached(original.data)
     if keys := source.data.shape_keys:
+        driven = {driver.data_path for driver in keys.animation_data.drivers} if keys.animation_data else ()
         keys.animation_data_clear()
+        for key in (*expression_keys(source), *(key for key in keys.key_blocks if key.path_from_id("value") in driven)):
+            key.value = 0
         # Blender shows the first key, FBX takes the vertices, and a script can change one without the other.
         keys.reference_key.points.foreach_get("co", basis := array("f", [0]) * 3 * len(source.data.vertices))
         source.data.vertices.foreach_set("co", basis)
-    for key in expression_keys(source):
-        key.value = 0
     head = copier.name(bpy.data.objects.new("Head", source.data), original.name)
     apply_modifiers(context, source, head)
     copier.name(head.data, head.name)
-    for index, slot in enumerate(original.material_slots):
-        head.data.materials[index] = slot.material and copier.shading(slot.material)
-    context.scene.collection.objects.link(head)
+    shown = [slot.material for slot in original.material_slots]
+    for index, material in enumerate(shown + head.data.materials[len(shown) :]):  # a modifier can add some
+        head.data.materials[index] = material and copier.shading(material)
     return head
 
 
-def _rig(context: Context, original: Object, to_metres: Matrix, with_controls: bool) -> Object:
+def _rig(context: Context, original: Object, collection: Collection, to_metres: Matrix, with_controls: bool) -> Object:
     rig = bpy.data.objects.new("Armature", _detached(original.data))
-    context.scene.collection.objects.link(rig)
+    collection.objects.link(rig)
     rig.data.transform(to_metres)
     rig.data.pose_position = "POSE"
     with editing(context, rig) as bones:

@@ -8,7 +8,7 @@ from bpy.types import Context, Object
 
 from lifemask.options import FIT_FORMAT_VERSION
 
-FIT, VIEW, RIG = "lifemask_fit", "lifemask_view", "lifemask_rig"
+FIT, VIEW, RIG, CENTRE = "lifemask_fit", "lifemask_view", "lifemask_rig", "lifemask_centre"
 RIG_VERSION = 1
 FAMILIES = {"ARKIT": "expression", "MODEL": "model_expression"}  # where a view holds each one's weights
 
@@ -43,6 +43,13 @@ def head_of(selected: Object | None) -> Object | None:
 def chosen_head(context: Context) -> Object | None:
     """The active object's, or else that of another selected one."""
     return next(filter(None, map(head_of, (context.active_object, *context.selected_objects))), None)
+
+
+def polled_head(context: Context) -> Object:
+    """For what runs only once `poll` has found one."""
+    head = chosen_head(context)
+    assert head
+    return head
 
 
 def rig_of(head: Object) -> Object | None:

@@ -15,7 +15,7 @@ class _OnView(OnKeys):
     view: IntProperty(name="Photo", description="Which of the head's photos, from 0", min=0, options={"SKIP_SAVE"})
 
     def execute(self, context: Context) -> set[str]:
-        head = stored.chosen_head(context)
+        head = stored.polled_head(context)
         if self.view < len(stored.views(head)) and self.act(context, head):
             return {"FINISHED"}
         self.report({"ERROR"}, f"This head has no photo {self.view} any more, or never had one.")
@@ -31,7 +31,7 @@ class LIFEMASK_OT_apply_expression(_OnView):
     family: EnumProperty(name="Keys", items=FAMILIES, options={"SKIP_SAVE"})
 
     def execute(self, context: Context) -> set[str]:
-        if self.family == "MODEL" and not stored.has_own_keys(stored.chosen_head(context)):
+        if self.family == "MODEL" and not stored.has_own_keys(stored.polled_head(context)):
             self.report({"ERROR"}, "This head's model has no expression keys of its own.")
             return {"CANCELLED"}
         return super().execute(context)

@@ -106,6 +106,16 @@ def test_mirror(bpy, head, mode, expected):
     assert values(head) == expected | {"jawOpen": 0.75}
 
 
+def test_neutral_resets_mix_keys_but_not_one_of_the_users(bpy, addon, head):
+    head.shape_key_add(name="blink", from_mix=False).value = 1
+    bpy.ops.lifemask.reset_expression()
+    assert values(head) == {"blink": 1}
+    for name in addon.expression.MIXES.keys() - {"blink"}:
+        head.shape_key_add(name=name, from_mix=False).value = 1
+    bpy.ops.lifemask.reset_expression()
+    assert not values(head)
+
+
 def test_keyframes_play_back(bpy, head):
     for frame, mix in (1, "neutral"), (11, "blink"):
         bpy.context.scene.frame_set(frame)

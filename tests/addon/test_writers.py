@@ -137,7 +137,7 @@ def test_keys_work_through_a_subdivision_modifier(bpy, head, tmp_path):
     assert gap(opened, rest) > 0.015 and not head.data.has_custom_normals
     bpy.ops.lifemask.export(filepath=str(tmp_path / "me.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "me.blend"))
-    head = bpy.data.objects["Head"]
+    head = bpy.data.collections["Head"].objects["Head"]
     assert gap(shown(bpy, head), rest) < 1e-5 and len(rest) > 20_000 and not head.data.has_custom_normals
     assert gap(points(head.data.shape_keys.key_blocks["jawOpen"].data), opened) < 1e-5
     head.parent.pose.bones["neck"].location.x = 1
