@@ -28,4 +28,4 @@ def read_hair(seen: Observation, skin: FloatArray) -> FloatArray:
 
 def thickness(hair: FloatArray) -> FloatArray:
     """0 for a bald head, whose hair has the skin's own tone."""
-    return smoothstep(0.05, 0.4, np.linalg.norm(hair.ravel()[:3] * [1, 2, 2]))
+    return smoothstep(0.05, 0.4, np.linalg.norm(hair.ravel()[:3] * [1, 2, 2], axis=0))
