@@ -11,18 +11,19 @@ from lifemask.avatar.rig.light import light_mesh
 from lifemask.avatar.shape_keys import adapt_keys, seat_parts
 from lifemask.evaluation.protocol import Run, counted, table
 from lifemask.fitting.correction import pliable
-from lifemask.geometry.mesh import area_normals, dot, edges, unit
+from lifemask.geometry.mesh import area_normals, dot, edges
 from lifemask.geometry.raster import rasterize
 from lifemask.geometry.rigid import rotation_from_vector
 from lifemask.model.morphable import MorphableModel
 
-SEEDS = range(200, 400)
+SEEDS = range(400, 600)
 # With the millimetres that each may reach.
 MEASURES = {"lids": 0.3, "lids tilted": 0.3, "lips": 0.3, "lips tilted": 0.3, "eyeballs": 0, "teeth": 0, "lining": 0}
 PIXEL = np.array([0.0003, 0.00005])  # metres, across and down
 EYE_WINDOWS, MOUTH_WINDOW = (np.arange(36, 42), np.arange(42, 48)), np.arange(60, 68)  # among the 68 landmarks
 TILT = 15  # degrees above and below
 BUNDLE = 128  # edges that follow each other lie together, and are first tested as one
+STEP = 0.00002  # metres; boxes compare fastest as small integers, and those that meet still do after rounding
 COVER = 0.02  # skin within this of a part on the mean head is tested against it
 
 
@@ -79,28 +80,29 @@ class Inspector:
             faces = faces[moved[faces].any(axis=1)]
         if not len(faces):
             return 0.0
-        ends, corners, normals = vertices[pairs], vertices[faces], unit(area_normals(vertices, faces))
-        edge, face = _near_pairs(vertices[pairs.T], vertices[faces.T])
-        heights = dot(ends[edge], normals[face, None]) - dot(normals, corners[:, 0])[face, None]
-        crossing = heights[:, 0] * heights[:, 1] < 0
-        ends, face, heights = ends[edge[crossing]], face[crossing], heights[crossing]
+        steps = (vertices.T / STEP).astype(np.int16, order="C")
+        edge, face = _near_pairs(steps.take(pairs.T, axis=1), steps.take(faces.T, axis=1))
+        pairs, faces = pairs.take(edge, axis=0), faces.take(face, axis=0)
+        normals, ends = area_normals(vertices, faces), vertices.take(pairs, axis=0)
+        heights = dot(ends - vertices.take(faces[:, :1], axis=0), normals[:, None])
+        crossing = np.flatnonzero(heights[:, 0] * heights[:, 1] < 0)
+        ends, corners, normals = ends[crossing], vertices[faces[crossing]], normals[crossing, None]
+        heights = heights[crossing] / np.linalg.norm(normals, axis=2)
         hits = ends[:, 0] + (ends[:, 1] - ends[:, 0]) * heights[:, :1] / (heights[:, :1] - heights[:, 1:])
-        turns = np.cross(np.roll(corners[face], -1, axis=1) - corners[face], hits[:, None] - corners[face])
-        return float(heights[(dot(turns, normals[face, None]) >= 0).all(axis=1)].max(initial=0))
+        turns = np.cross(np.roll(corners, -1, axis=1) - corners, hits[:, None] - corners)
+        return float(heights[(dot(turns, normals) >= 0).all(axis=1)].max(initial=0))
 
 
-def _near_pairs(some: FloatArray, others: FloatArray) -> tuple[IntArray, IntArray]:
-    """Those of two sets of (corners, N, 3) shapes whose bounding boxes meet."""
-    (low, high), (others_low, others_high) = ((s.min(axis=0).T.copy(), s.max(axis=0).T.copy()) for s in (some, others))
-
-    def meet(lows: FloatArray, highs: FloatArray, among: IntArray | slice) -> BoolArray:
-        overlaps = (lows[..., None] <= others_high[:, None, among]) & (highs[..., None] >= others_low[:, None, among])
-        return overlaps.all(axis=0)
-
-    starts, pairs = np.arange(0, low.shape[1], BUNDLE), []
-    bundles = meet(np.minimum.reduceat(low, starts, axis=1), np.maximum.reduceat(high, starts, axis=1), slice(None))
+def _near_pairs(some: IntArray, others: IntArray) -> tuple[IntArray, IntArray]:
+    """Those of two sets of (3, corners, N) shapes whose bounding boxes meet."""
+    # With half of the bounds negated, all six comparisons go the same way.
+    lows = np.vstack([some.min(axis=1), -some.max(axis=1)])
+    highs = np.vstack([others.max(axis=1), -others.min(axis=1)])
+    starts, pairs = np.arange(0, lows.shape[1], BUNDLE), []
+    bundles = (np.minimum.reduceat(lows, starts, axis=1)[..., None] <= highs[:, None]).all(axis=0)
     for start, near in zip(starts, map(np.flatnonzero, bundles), strict=True):
-        one, other = np.nonzero(meet(low[:, start : start + BUNDLE], high[:, start : start + BUNDLE], near))
+        meet = (lows[:, start : start + BUNDLE, None] <= highs.take(near, axis=1)[:, None]).all(axis=0)
+        one, other = np.divmod(np.flatnonzero(meet), len(near))
         pairs.append((start + one, near[other]))
     first, second = np.hstack(pairs)
     return first, second
