@@ -13,7 +13,6 @@ from lifemask.avatar.model_colours import paint_model_colours
 from lifemask.avatar.rig.light import light_mesh
 from lifemask.avatar.rig.mixes import VISEMES, VRM_PRESETS
 from lifemask.avatar.shape import Shape
-from lifemask.avatar.texture.bake import bake_maps
 from lifemask.avatar.texture.maps import Maps, Sighting
 from lifemask.avatar.view import View
 from lifemask.files import write_files
@@ -139,6 +138,8 @@ class Head:
         """Baked when first asked for."""
         if self._finish.texture == "model" and self.colour is not None:
             return paint_model_colours(self.model, self.colour, self._finish.texture_size)
+        from lifemask.avatar.texture.bake import bake_maps  # loads SciPy, which the shape does without
+
         sightings = [Sighting(view.working_surface, view.camera, view.observation) for view in self.views]
         return bake_maps(self.model.working, sightings, self._finish.texture_size)
 

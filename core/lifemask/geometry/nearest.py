@@ -1,13 +1,19 @@
 """The nearest point on a triangle mesh."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 import numpy as np
-from scipy.spatial import cKDTree
 
 from lifemask.arrays import FloatArray, IntArray
-from lifemask.geometry.mesh import area_normals, dot, unit
+from lifemask.geometry.mesh import area_normals, dot, squared_distances, unit
 from lifemask.geometry.surface import SurfacePoints
 
+if TYPE_CHECKING:
+    from scipy.spatial import cKDTree
+
 CANDIDATES = 24
+FEW_PAIRS = 1_000_000  # of a point and a triangle; so many are compared in far less time than SciPy takes to load
 BATCH = 4000  # points at a time, which bounds the memory
 
 
@@ -37,7 +43,20 @@ class Surface:
         self.vertices = vertices
         self.triangles = triangles
         self._normals = unit(area_normals(vertices, triangles))
-        self._centres = cKDTree(vertices[triangles].mean(axis=1))
+        self._centres = vertices[triangles].mean(axis=1)
+
+    @cached_property
+    def _tree(self) -> "cKDTree":
+        from scipy.spatial import cKDTree
+
+        return cKDTree(self._centres)
+
+    def _candidates(self, points: FloatArray) -> IntArray:
+        count = min(CANDIDATES, len(self.triangles))
+        if len(points) * len(self.triangles) > FEW_PAIRS:
+            return self._tree.query(points, range(1, count + 1))[1]
+        squared = squared_distances(points.astype(float), self._centres.astype(float))
+        return squared.argpartition(count - 1, axis=1)[:, :count]
 
     def nearest(self, points: FloatArray, normals: FloatArray | None = None) -> tuple[SurfacePoints, FloatArray]:
         """The nearest surface points and the normals there. Given `normals`, prefers triangles that face that way."""
@@ -47,7 +66,7 @@ class Surface:
         return SurfacePoints(self.triangles[triangles], weights), self._normals[triangles]
 
     def _nearest(self, points: FloatArray, normals: FloatArray | None) -> tuple[IntArray, FloatArray]:
-        _, candidates = self._centres.query(points, range(1, min(CANDIDATES, len(self.triangles)) + 1))
+        candidates = self._candidates(points)
         weights, squared = nearest_in_triangles(points[:, None], self.vertices[self.triangles[candidates]])
         if normals is not None:
             squared = squared + squared.max(initial=0) * (dot(self._normals[candidates], normals[:, None]) < 0.2)

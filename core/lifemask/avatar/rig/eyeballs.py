@@ -50,11 +50,12 @@ def clear_eyeballs(model: MorphableModel, neutral: FloatArray, keys: FloatArray)
     """Lifts the lids over the ball wherever a key would sink them into it."""
     for eye in anatomy_of(model).eyes:
         (centre, radius), lids = eye.sphere(neutral), _lids(model, eye)
-        rest, offsets = neutral[lids.vertices] - centre, keys[lids.vertices].transpose(2, 0, 1)
+        rest, offsets = neutral[lids.vertices] - centre, keys[lids.vertices].transpose(2, 0, 1).copy()
         least, moving = np.minimum(np.sqrt(dot(rest, rest)), radius + CLEARANCE), offsets.any(axis=(1, 2))
-        lifted = offsets[moving].astype(float)
+        lifted = offsets[moving]
         for strength in (0.5, 1):  # a key moves in a straight line, so it cuts through the ball on its way
             posed = rest + strength * lifted
-            lifted += unit(posed) * lids.pushes(least - np.sqrt(dot(posed, posed)))[..., None] / strength
+            radii = np.sqrt(dot(posed, posed))
+            lifted += posed * (lids.pushes(least - radii) / (strength * radii))[..., None]
         offsets[moving] = lifted
         keys[lids.vertices] = offsets.transpose(1, 2, 0)

@@ -2,8 +2,8 @@
 
 from functools import lru_cache
 
+import cv2
 import numpy as np
-from scipy.ndimage import grey_dilation, map_coordinates
 
 from lifemask.arrays import FloatArray, IntArray
 from lifemask.avatar.rig.anatomy import anatomy_of
@@ -15,40 +15,51 @@ from lifemask.model.morphable import MorphableModel
 CLEARANCE = 0.0008  # metres
 REACH, PUSH_WIDTH = np.array([0.055, 0.042, 0.055]), 0.006
 # An arch is mapped by its distance from an upright axis, in cells of this many radians and metres of height.
-CELL, CELLS = np.array([0.05, 0.001]), np.array([81, 61])
+CELL, CELLS = (0.05, 0.001), (81, 61)
 # Skin is tested only at its vertices, so the map is widened: by this fall in metres, at each distance in cells.
-SKIRT = -0.00012 * np.arange(-10, 11) ** 2
+SKIRT = 0.00012 * np.arange(1, 11) ** 2
+
+
+def _widened(bulge: FloatArray) -> FloatArray:
+    """Along the first axis."""
+    wider = bulge.copy()
+    for step, fall in enumerate(SKIRT.tolist(), 1):
+        lowered = bulge - fall
+        np.maximum(wider[step:], lowered[:-step], out=wider[step:])
+        np.maximum(wider[:-step], lowered[step:], out=wider[:-step])
+    return wider
 
 
 class _Arch:
     def __init__(self, neutral: FloatArray, teeth: IntArray) -> None:
         self.teeth, self.rest = teeth, neutral[teeth]
         self.origin = np.array([*self.rest[:, :2].mean(axis=0), self.rest[:, 2].min() + 0.008])
-        cells, radii = self._polar(self.rest)
-        bulge = np.zeros(tuple(CELLS))
-        np.maximum.at(bulge, tuple(np.clip(cells.round().astype(int), 0, CELLS - 1).T), radii)
-        for skirt in (SKIRT[:, None], SKIRT[None]):
-            bulge = grey_dilation(bulge, structure=skirt)
-        self.bulge = bulge
+        *cells, radii = self._polar(self.rest)
+        bulge, nearest = np.zeros(CELLS, np.float32), np.round(cells).astype(int)
+        np.maximum.at(bulge, (nearest[0].clip(0, CELLS[0] - 1), nearest[1].clip(0, CELLS[1] - 1)), radii)
+        self.bulge = _widened(_widened(bulge.T).T)
 
-    def _polar(self, points: FloatArray) -> tuple[FloatArray, FloatArray]:
-        x, y, z = np.moveaxis(points - self.origin, -1, 0)
-        return np.stack([np.arctan2(x, z), y], axis=-1) / CELL + CELLS // 2, np.hypot(x, z)
+    def _polar(self, points: FloatArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Row and column in the map, and the distance from the axis."""
+        x, y, z = ((points[..., axis] - self.origin[axis]).astype(np.float32) for axis in range(3))
+        return np.arctan2(x, z) / CELL[0] + CELLS[0] // 2, y / CELL[1] + CELLS[1] // 2, np.sqrt(x * x + z * z)
 
     def room(self, points: FloatArray) -> FloatArray:
-        """How far (..., 3) points lie outside the arch."""
-        cells, radii = self._polar(points)
-        return radii - map_coordinates(self.bulge, np.moveaxis(cells, -1, 0), order=1)
+        """How far (N, P, 3) points lie outside the arch."""
+        rows, columns, radii = self._polar(points)
+        return radii - cv2.remap(self.bulge, columns, rows, cv2.INTER_LINEAR)
 
     def pushes(self, cover: Cover, neutral: FloatArray, skin: FloatArray, teeth: FloatArray) -> FloatArray:
         """(N, P, 3) that clear the cover, when N poses move it by `skin` and the arch by `teeth`."""
-        points, turns = neutral[cover.vertices] + skin, np.tile(np.eye(3), (len(skin), 1, 1))
+        points, turns = neutral[cover.vertices].astype(skin.dtype) + skin, np.tile(np.eye(3), (len(skin), 1, 1))
         for pose in np.flatnonzero(teeth.any(axis=(1, 2))):
             back = Similarity.between(self.rest + teeth[pose], self.rest)
             points[pose], turns[pose] = back(points[pose]), back.rotation
-        least = np.minimum(self.room(neutral[cover.vertices]), CLEARANCE)
-        outwards = unit((points - self.origin) * [1, 0, 1]) @ turns
-        return outwards * cover.pushes(least - self.room(points))[..., None]
+        least = np.minimum(self.room(neutral[None, cover.vertices]), CLEARANCE)
+        lengths, pushes = cover.pushes(least - self.room(points)), np.zeros_like(skin)
+        for pose in np.flatnonzero(lengths.any(axis=1)):
+            pushes[pose] = unit((points[pose] - self.origin) * [1, 0, 1]) @ turns[pose] * lengths[pose, :, None]
+        return pushes
 
 
 @lru_cache(maxsize=4)
@@ -73,10 +84,10 @@ def seat_teeth(model: MorphableModel, neutral: FloatArray) -> FloatArray:
 def clear_teeth(model: MorphableModel, neutral: FloatArray, keys: FloatArray) -> None:
     """Lets lips and cheeks ride over the teeth wherever a key would sink them in."""
     cover, arches = _cheeks(model), _arches(model, neutral)
-    skin = keys[cover.vertices].transpose(2, 0, 1).astype(float)
+    skin = keys[cover.vertices].transpose(2, 0, 1).copy()
     for mixes, shares in _poses(model):
         for arch in arches:
-            teeth = (keys[arch.teeth] @ mixes.T).transpose(2, 0, 1)
+            teeth = np.tensordot(mixes, keys[arch.teeth], (1, 2))
             pushes = arch.pushes(cover, neutral, np.tensordot(mixes, skin, 1), teeth)
             for push, owners in zip(pushes, shares, strict=True):
                 for key, share in owners.items():
