@@ -93,12 +93,36 @@ def test_mixes_load_without_numpy():
 def test_adapting_mends_a_hard_head(model, seed):
     inspector, source = Inspector(model), pliable(model)
     neutral = source.shape(np.random.default_rng(seed).normal(size=source.identity.shape[2]))
-    seated, limits = seat_parts(model, neutral), np.array(list(MEASURES.values()))[:-1] / 1000
+    seated, limits = seat_parts(model, neutral), np.array(list(MEASURES.values())) / 1000
     assert np.array_equal(seated[model.exterior], neutral[model.exterior])
     assert max(inspector.faults(neutral, model.expressions)[:-1]) > 0.001
-    *faults, lining = inspector.faults(seated, adapt_keys(model, seated))
-    assert np.all(faults <= limits)
-    assert lining < 0.0005
+    assert np.all(inspector.faults(seated, adapt_keys(model, seated)) <= limits)
+
+
+@pytest.mark.parametrize(
+    ("seed", "name", "part"),
+    [
+        (277, "jawOpen", "teeth"),  # a stretched cheek over the gum's edge
+        (338, "jawForward", "lining"),  # a deep corner under the chin
+        (373, "eyeSquintLeft", "lining"),  # hollow lower lids
+        (379, "eyeSquintRight", "eyes"),  # the light mesh's long edges over the ball
+    ],
+)
+def test_nothing_crosses_the_skin_between_its_vertices(model, seed, name, part):
+    source = pliable(model) if seed % 2 else model
+    seated = seat_parts(model, source.shape(np.random.default_rng(seed).normal(size=source.identity.shape[2])))
+    posed = seated + key_of(model, name, adapt_keys(model, seated))
+    assert [Inspector(model, light).poke(posed, part) for light in (False, True)] == [0, 0]
+
+
+def test_a_head_is_rigged_without_scipy():
+    code = (
+        "import sys, lifemask.avatar.head, lifemask.pipeline;"
+        "from lifemask.avatar.shape_keys import adapt_keys, seat_parts;"
+        "from lifemask.model.storage import embedded_model;"
+        "model = embedded_model(); adapt_keys(model, seat_parts(model, model.mean)); sys.exit('scipy' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
 def test_seating_draws_back_teeth_that_stand_out(model):

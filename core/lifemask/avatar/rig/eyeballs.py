@@ -11,7 +11,8 @@ from lifemask.geometry.mesh import distances, dot, unit
 from lifemask.geometry.rigid import rotation_from_vector
 from lifemask.model.morphable import MorphableModel
 
-CLEARANCE = 0.0004  # metres between ball and skin at the vertices; the faces between them come nearer
+# Metres between ball and skin at the vertices. The faces between them come nearer, most of all when a key drags them.
+CLEARANCE, KEYED_CLEARANCE = 0.0004, 0.0009
 REACH, PUSH_WIDTH = 0.028, 0.003
 RETREATS = np.arange(0, 0.008, 0.00005)
 SHRINKAGE = 0.5  # of the radius, for each metre of retreat: going back alone would not clear the outer corner
@@ -51,7 +52,7 @@ def clear_eyeballs(model: MorphableModel, neutral: FloatArray, keys: FloatArray)
     for eye in anatomy_of(model).eyes:
         (centre, radius), lids = eye.sphere(neutral), _lids(model, eye)
         rest, offsets = neutral[lids.vertices] - centre, keys[lids.vertices].transpose(2, 0, 1).copy()
-        least, moving = np.minimum(np.sqrt(dot(rest, rest)), radius + CLEARANCE), offsets.any(axis=(1, 2))
+        least, moving = np.minimum(np.sqrt(dot(rest, rest)), radius + KEYED_CLEARANCE), offsets.any(axis=(1, 2))
         lifted = offsets[moving]
         for strength in (0.5, 1):  # a key moves in a straight line, so it cuts through the ball on its way
             posed = rest + strength * lifted

@@ -12,7 +12,8 @@ from lifemask.geometry.mesh import smoothstep, unit
 from lifemask.geometry.rigid import Similarity
 from lifemask.model.morphable import MorphableModel
 
-CLEARANCE = 0.0008  # metres
+# Metres at the vertices. A key stretches the faces between them, which then cut deeper across the gums' edge.
+CLEARANCE, KEYED_CLEARANCE = 0.0008, 0.002
 REACH, PUSH_WIDTH = np.array([0.055, 0.042, 0.055]), 0.006
 # An arch is mapped by its distance from an upright axis, in cells of this many radians and metres of height.
 CELL, CELLS = (0.05, 0.001), (81, 61)
@@ -55,7 +56,7 @@ class _Arch:
         for pose in np.flatnonzero(teeth.any(axis=(1, 2))):
             back = Similarity.between(self.rest + teeth[pose], self.rest)
             points[pose], turns[pose] = back(points[pose]), back.rotation
-        least = np.minimum(self.room(neutral[None, cover.vertices]), CLEARANCE)
+        least = np.minimum(self.room(neutral[None, cover.vertices]), KEYED_CLEARANCE)
         lengths, pushes = cover.pushes(least - self.room(points)), np.zeros_like(skin)
         for pose in np.flatnonzero(lengths.any(axis=1)):
             pushes[pose] = unit((points[pose] - self.origin) * [1, 0, 1]) @ turns[pose] * lengths[pose, :, None]
