@@ -125,6 +125,10 @@ def test_a_head_is_rigged_without_scipy():
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
 
 
+def test_seating_hardly_touches_the_mean_head(model):
+    assert np.abs(seat_parts(model, model.mean) - model.mean).max() < 0.002
+
+
 def test_seating_draws_back_teeth_that_stand_out(model):
     inspector, neutral = Inspector(model), model.mean.copy()
     neutral[model.topology.parts["teeth"], 2] += 0.009

@@ -6,14 +6,15 @@ import numpy as np
 
 from lifemask.arrays import FloatArray, IntArray
 from lifemask.avatar.rig.anatomy import anatomy_of, key_of
-from lifemask.geometry.mesh import distances, edges
+from lifemask.geometry.mesh import distances, edges, vertex_normals
 from lifemask.model.morphable import MorphableModel
 
 THINNEST, THINNEST_THROAT = 0.002, 0.006  # metres from the lining to the skin
 LIP_REACH, LID_REACH, THROAT_REACH = 0.022, 0.014, 0.025
 # Per metre: skin off to one side counts as further out, by this times the distance squared. Less suits a coarser mesh.
-ROUNDING, THROAT_ROUNDING = 150, 40
+ROUNDING, THROAT_ROUNDING = 150, 80
 THROAT_AXES = np.array([[1, 0, 0], [0, 0.6, 0.8], [0, -0.8, 0.6]])  # the last points out between chin and neck
+FACING = 0.3  # the jaw's sides run along that axis, and would seem to lie in the way
 ALONG = np.linspace(0, 1, 5)[:, None, None]
 
 
@@ -32,11 +33,12 @@ def _walls(model: MorphableModel) -> list[tuple[IntArray, IntArray]]:
 @lru_cache(maxsize=4)
 def _throat(model: MorphableModel) -> tuple[IntArray, IntArray]:
     """The lining's edges that come near the neck, and the skin under them."""
-    skin, mean, outer = model.topology.parts["skin"], model.mean, model.regions["exterior"] > 0
-    lining, skin, neck = skin[~outer[skin]], skin[outer[skin]], model.regions["neck"] > 0.5
+    skin, mean = model.topology.parts["skin"], model.mean
+    lining, neck = skin[model.regions["exterior"][skin] == 0], model.regions["neck"] > 0.5
     lining = lining[distances(mean[lining], mean[neck]).min(axis=1) < THROAT_REACH]
     triangles = model.topology.triangles
     pairs = edges(triangles[np.isin(triangles, lining).any(axis=1)])[0]
+    skin = np.flatnonzero(vertex_normals(mean, model.exterior) @ THROAT_AXES[2] > FACING)
     return pairs, skin[distances(mean[skin], mean[lining]).min(axis=1) < 2 * THROAT_REACH]
 
 
