@@ -1,5 +1,6 @@
 """Builds the zip and installs it into `bpy`. This Python needs only bpy and pytest."""
 
+import atexit
 import os
 import subprocess
 import sys
@@ -14,6 +15,12 @@ BODY_BONES = {
     "vrm": "J_Bip_C_Hips J_Bip_C_Head J_Bip_{S}_UpperArm J_Bip_{S}_UpperLeg J_Bip_{S}_ToeBase",
     "rigify": "DEF-spine DEF-spine.006 DEF-upper_arm.{S} DEF-thigh.{S} DEF-toe.{S}",
 }
+
+
+def pytest_sessionfinish(session, exitstatus):
+    """bpy 4.2 crashes on exit once certain of its own add-ons have run, which would hide the tests' verdict."""
+    if "bpy" in sys.modules and sys.modules["bpy"].app.version < (4, 3):
+        atexit.register(lambda: (sys.stdout.flush(), sys.stderr.flush(), os._exit(exitstatus)))
 
 
 @pytest.fixture(scope="session")
