@@ -76,7 +76,13 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
 
     add = command("evaluate", "measure accuracy on a benchmark", run=_evaluate).add_argument
     add("benchmark", choices=BENCHMARKS)
-    add("folder", nargs="?", type=Path, metavar="FOLDER", help="the benchmark's data; ding-mok and rig need none")
+    add(
+        "folder",
+        nargs="?",
+        type=Path,
+        metavar="FOLDER",
+        help="the benchmark's data; ding-mok, rig and texture need none",
+    )
     add("-o", "--output", type=Path, default=RESULTS, metavar="FOLDER", help="for the figures (default: %(default)s)")
     add("--ablation", action="store_true", help="compare every variant of the fit, on cg-heads, ding-mok or wflw")
     add("--limit", type=int, metavar="N", help="only the first N subjects or pictures")

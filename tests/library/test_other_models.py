@@ -114,9 +114,13 @@ def test_a_fitted_head_blinks_and_parts_its_lips(case, sample):
         assert tallest_gap(head.vertices + head.shape_keys[f"eyeBlink{side}"], skin, eye) < 0.0005
     true_drop = case.points.on(case.known.expressions[:, 1, case.known.expression_names.index("jawOpen")])
     lips = (case.points.on(case.known.regions["lips"]) > 0.5) & (np.abs(head.vertices[:, 0]) < 0.015)
-    drop = head.shape_keys["jawOpen"][:, 1]
-    assert np.mean(drop[lips & (true_drop < -0.02)] < -0.015) > 0.97
-    assert np.mean(drop[lips & (true_drop > -0.003)] > -0.008) > 0.97
+    drop, upper, lower = head.shape_keys["jawOpen"][:, 1], lips & (true_drop > -0.003), lips & (true_drop < -0.02)
+    heights = case.model.mean[:, 1]
+    # Where the lips are one surface, the row of vertices in their crease may go with either.
+    for lip, other, right in ((upper, lower, drop > -0.008), (lower, upper, drop < -0.015)):
+        beside = np.abs(case.model.mean[lip, :1] - case.model.mean[other, 0]) < 0.001
+        in_crease = (beside & (np.abs(heights[lip, None] - heights[other]) < 0.0015)).any(axis=1)
+        assert np.all(right[lip] | in_crease) and right[lip].mean() > 0.9
 
 
 @pytest.mark.parametrize("method", ["edges", "landmarks", "fast"])

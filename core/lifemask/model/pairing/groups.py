@@ -31,7 +31,8 @@ class Group(IntEnum):
 PART_OF_GROUP = np.array(["skin", "skin", "eyes", "teeth", "teeth", "tongue", "lashes"])
 GROUP_OF_PART = {"eyes": Group.EYES, "teeth": Group.UPPER_TEETH, "gums": Group.UPPER_TEETH, "tongue": Group.TONGUE}
 # Metres.
-LIP_DOUBT, EYE_DEPTH, JAW_TRAVEL = 0.0025, 0.005, 0.003
+LIP_DOUBTS = (0.003, 0.0015, 0.003)  # how far off the lips' line may be: at a corner, the middle and the other corner
+EYE_DEPTH, JAW_TRAVEL = 0.005, 0.003
 INSET = 0.0006  # the faces that join eye and lid count as the eye's, and widen it again
 CREASE = 0.05  # between normals, one less the cosine
 
@@ -81,7 +82,8 @@ def _below_the_lips(ours: MorphableModel, vertices: FloatArray, skin: IntArray) 
     """Where the lips touch, and inside them, height says nothing; there a vertex sides with those it is joined to."""
     line = lip_line(ours)
     height = vertices[:, 1] - np.interp(vertices[:, 0], line[:, 0], line[:, 1])
-    sure = np.isin(np.arange(len(vertices)), skin[in_sight(vertices, skin)]) & (np.abs(height) > LIP_DOUBT)
+    doubt = np.interp(vertices[:, 0], line[[0, 5, 10], 0], LIP_DOUBTS)
+    sure = np.isin(np.arange(len(vertices)), skin[in_sight(vertices, skin)]) & (np.abs(height) > doubt)
     pairs, normals = edges(skin)[0], vertex_normals(vertices, skin)
     # Lips that are one surface part along its crease.
     flatness = np.exp((dot(normals[pairs[:, 0]], normals[pairs[:, 1]]) - 1) / CREASE) + 0.01
