@@ -23,6 +23,7 @@ LATEST = {
     "pillow-heif": "1.10.0",
     "platformdirs": "4.16.0",
     "scipy": "1.18.1",
+    "tqdm": "4.70.2",
 }
 FOR_NUMPY_1 = LATEST | {"opencv-python-headless": "4.11.0.86", "scipy": "1.15.3"}
 # Newer builds fail on the C++ runtime in Blender 4 for Windows, and do not exist for Intel Macs.

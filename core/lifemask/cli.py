@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import lifemask
+from lifemask.batch.command import add_batch
 from lifemask.errors import LifemaskError, OutputError
 from lifemask.files import check_output, write_files
 from lifemask.options import (
@@ -65,14 +66,12 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
     add = command("reconstruct", "make a head from photos", run=_reconstruct, more_writers=more_writers).add_argument
     add("photos", nargs="+", type=Path, metavar="PHOTO", help="one photo, or several of the same person")
     add("-o", "--output", type=Path, required=True, metavar="FILE", help=", ".join([*HEAD_SUFFIXES, *more_writers]))
-    add("--face", type=int, default=0, metavar="N", help="which of several faces, from 0 (the largest, and default)")
-    textures = "; ".join(f"{name}: {meaning.lower()}" for name, meaning in TEXTURES.items())
-    add("--texture", choices=TEXTURES, default=Finish.texture, help=f"{textures} (default: %(default)s)")
-    add("--texture-size", type=int, default=Finish.texture_size, metavar="PX", help="512 to 4096 (%(default)s)")
-    add("--identity-keys", type=int, default=0, metavar="N", help="also make shape keys of the first N identity modes")
-    add("--light", action="store_true", help="a mesh of about 5,000 triangles, with the same texture, keys and bones")
-    add("--mixes", action="store_true", help="also make shape keys of the 15 visemes and VRM's presets")
+    _add_head_options(add)
     add("--overlay", type=Path, metavar="PICTURE", help="also draw the fit on the photo, as .png or .jpg")
+
+    batch = command("batch", "make a head from each photo in a folder")
+    add_batch(batch, _fitting_choices, more_writers)
+    _add_head_options(batch.add_argument)
 
     add = command("evaluate", "measure accuracy on a benchmark", run=_evaluate).add_argument
     add("benchmark", choices=BENCHMARKS)
@@ -88,6 +87,16 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
     add("--limit", type=int, metavar="N", help="only the first N subjects or pictures")
     add_steps(commands.add_parser("train", help="make training data and train the networks"))
     return parser
+
+
+def _add_head_options(add: Callable[..., object]) -> None:
+    add("--face", type=int, default=0, metavar="N", help="which of several faces, from 0 (the largest, and default)")
+    textures = "; ".join(f"{name}: {meaning.lower()}" for name, meaning in TEXTURES.items())
+    add("--texture", choices=TEXTURES, default=Finish.texture, help=f"{textures} (default: %(default)s)")
+    add("--texture-size", type=int, default=Finish.texture_size, metavar="PX", help="512 to 4096 (%(default)s)")
+    add("--identity-keys", type=int, default=0, metavar="N", help="also make shape keys of the first N identity modes")
+    add("--light", action="store_true", help="a mesh of about 5,000 triangles, with the same texture, keys and bones")
+    add("--mixes", action="store_true", help="also make shape keys of the 15 visemes and VRM's presets")
 
 
 def _reconstruct(options: argparse.Namespace) -> None:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 from lifemask.errors import OutputError
 
+DRAFT_PREFIX, DRAFT_BYTES = ".lifemask-", 6
+
 
 def check_output(path: Path, suffixes: Collection[str]) -> str:
     """Returns the path's suffix in lower case, if such a file can go there."""
@@ -28,7 +30,7 @@ def _reporting(path: Path) -> Iterator[None]:
 
 def write_files(files: dict[Path, bytes]) -> None:
     """Writes every file under a temporary name, and only then gives each its own."""
-    drafts = {path: path.with_name(f".lifemask-{secrets.token_hex(6)}") for path in files}
+    drafts = {path: path.with_name(DRAFT_PREFIX + secrets.token_hex(DRAFT_BYTES)) for path in files}
     try:
         for path, data in files.items():
             with _reporting(path):
@@ -42,3 +44,10 @@ def write_files(files: dict[Path, bytes]) -> None:
         for draft in drafts.values():
             with suppress(OSError):
                 draft.unlink()
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that a killed `write_files` has left."""
+    with suppress(OSError):
+        for draft in folder.glob(DRAFT_PREFIX + "[0-9a-f]" * 2 * DRAFT_BYTES):
+            draft.unlink()

@@ -49,9 +49,9 @@ def reconstruct(
     `progress` is told the share done and the step that begins.
     """
     sources: list[Any] = list(photos) if isinstance(photos, list | tuple) else [photos]
-    _check_options(len(sources), method, model, networks, face, box)
+    check_options(len(sources), method, model, networks, face, box)
     model, networks = model or embedded_model(), networks or Networks({})
-    _check_finish(finish := Finish(texture, texture_size, identity_keys, light, mixes), model)
+    check_finish(finish := Finish(texture, texture_size, identity_keys, light, mixes), model)
     observations, warnings, misses = [], [], []
     for index, source in enumerate(sources):
         progress(0.7 * index / len(sources), "Finding the face")
@@ -76,7 +76,7 @@ def reconstruct(
     return Head(model, fit(model, observations, method), observations, warnings, finish)
 
 
-def _check_options(count: int, method: str, model: object, networks: object, face: int, box: Box | None) -> None:
+def check_options(count: int, method: str, model: object, networks: object, face: int, box: Box | None) -> None:
     if not count:
         raise LifemaskError("No photo was given.")
     if method not in (*METHODS, *VARIANTS):
@@ -91,7 +91,7 @@ def _check_options(count: int, method: str, model: object, networks: object, fac
         raise LifemaskError("A box belongs to one photo, so it cannot be used with several.")
 
 
-def _check_finish(finish: Finish, model: MorphableModel) -> None:
+def check_finish(finish: Finish, model: MorphableModel) -> None:
     if finish.texture not in tuple(TEXTURES):
         raise LifemaskError(f"Unknown texture {finish.texture!r}. Choose one of {', '.join(TEXTURES)}.")
     if finish.texture == "model" and not (model.own and model.own.colour_basis is not None):

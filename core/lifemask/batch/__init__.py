@@ -1,0 +1,1 @@
+"""`lifemask batch`: a head for each photo in a folder."""

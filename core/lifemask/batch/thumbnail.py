@@ -1,0 +1,62 @@
+"""A small picture of a head, quick enough to draw for every photo."""
+
+from dataclasses import replace
+from functools import lru_cache
+
+import cv2
+import numpy as np
+
+from lifemask.arrays import FloatArray, IntArray
+from lifemask.avatar.head import Head
+from lifemask.avatar.materials import encode_picture
+from lifemask.avatar.rig.light import light_mesh
+from lifemask.evaluation.render import CARDS, GAMMA, SUPERSAMPLING, portrait_camera
+from lifemask.geometry.mesh import triangles_in, unit, vertex_normals
+from lifemask.geometry.raster import rasterize
+from lifemask.model.morphable import MorphableModel
+from lifemask.perception.crop import sample
+from lifemask.perception.photo import shrunk
+
+SIZE, CLAY_SIZE = 160, 80  # pixels
+FIELD, YAW = 0.27, 20  # metres, degrees
+BACKDROP = 48
+LAMP = unit(np.array([-0.1, 0.35, 1.0]))
+TEXTURE_SIDE = 512  # more would alias
+
+
+def draw_thumbnail(head: Head, textured: bool) -> bytes:
+    """A JPEG of the light mesh, with the first photo's expression. Untextured, it needs nothing baked or rigged."""
+    model, view = head.model.working, head.views[0]
+    originals, uvs, triangles = _mesh(model)
+    if textured:
+        vertices, side, ambient = view.working_surface[originals], SUPERSAMPLING * SIZE, 0.55
+    else:
+        vertices, side, ambient = _thinned(model).shape(head.identity, view.fit.expression), CLAY_SIZE, 0.05
+    camera = portrait_camera(model, YAW, FIELD, side)
+    normals = vertex_normals(vertices, triangles)
+    lit = (ambient + (1 - ambient) * np.maximum(normals @ LAMP, 0)) ** (1 / GAMMA)
+    facing = normals @ camera.rotation[2] > 0
+    front = triangles[facing.take(triangles.T).any(axis=0)]
+    raster = rasterize(camera.project(vertices), front, (side, side), camera.depths(vertices))
+    if not textured:
+        return encode_picture(cv2.convertScaleAbs(raster.paint(220 * lit, BACKDROP)))
+    shading = raster.paint(lit)[..., None]
+    colours = sample(shrunk(head.texture, TEXTURE_SIDE), raster.paint(uvs))
+    picture = np.where(shading > 0, colours * shading, BACKDROP).astype(np.uint8)
+    return encode_picture(shrunk(picture, SIZE))
+
+
+@lru_cache(maxsize=1)
+def _mesh(model: MorphableModel) -> tuple[IntArray, FloatArray, IntArray]:
+    """The light mesh, split along its seams: each vertex's number in the model, its UV with v down, and triangles."""
+    topology, kept = light_mesh(model)
+    originals, uvs, quads = topology.unwelded
+    solid = np.isin(topology.part_names, CARDS, invert=True)[topology.quad_parts]
+    return kept[originals], uvs * [1, -1] + [0, 1], triangles_in(quads[solid])
+
+
+@lru_cache(maxsize=1)
+def _thinned(model: MorphableModel) -> MorphableModel:
+    """Good only for its `shape`, at the vertices of `_mesh`."""
+    kept = _mesh(model)[0]
+    return replace(model, mean=model.mean[kept], identity=model.identity[kept], expressions=model.expressions[kept])
