@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from lifemask.arrays import FloatArray
+from lifemask.avatar.key_weights import key_weights
 from lifemask.avatar.shape import Shape
-from lifemask.avatar.shape_keys import adapt_weights
 from lifemask.fitting.camera import Camera
 from lifemask.fitting.evidence import model_points
 from lifemask.fitting.own_parameters import own_expression
@@ -31,7 +31,7 @@ class View:
 
     @cached_property
     def _weights(self) -> FloatArray:
-        return adapt_weights(self.fit.expression, self._shape.fitted.expressions, self._shape.working_keys)
+        return key_weights(self._shape, self.fit.expression)
 
     @cached_property
     def expression(self) -> dict[str, float]:
