@@ -13,7 +13,7 @@ LOST = "The workers are out of reach. Run the command again to go on from here."
 
 
 def outcomes(workers: Workers, keys: Iterable[Key], plan: Callable[[Key], Job | None]) -> Iterator[tuple[Key, Outcome]]:
-    """As they come. `plan` is asked only once there is room for the job, and gives None where there is nothing to do."""
+    """As they come. `plan` is asked only once there is room for the job, and gives None if none is needed."""
     suspects = []
     for key, future in _finished(workers, keys, plan, workers.room):
         if future.exception():

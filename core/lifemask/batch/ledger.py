@@ -1,4 +1,4 @@
-"""What a batch remembers between runs: JSON values in an SQLite file, which survives a kill and locks out other runs."""
+"""What a batch remembers between runs: JSON values in SQLite, which survives a kill and locks out other runs."""
 
 import json
 import sqlite3

@@ -18,10 +18,12 @@ from lifemask.perception.crop import sample
 from lifemask.perception.photo import shrunk
 
 SIZE, CLAY_SIZE = 160, 80  # pixels
-FIELD, YAW = 0.27, 20  # metres, degrees
+FIELD, YAW = 0.29, 20  # metres, degrees
 BACKDROP = 48
 LAMP = unit(np.array([-0.1, 0.35, 1.0]))
 TEXTURE_SIDE = 512  # more would alias
+
+_camera = lru_cache(maxsize=2)(portrait_camera)
 
 
 def draw_thumbnail(head: Head, textured: bool) -> bytes:
@@ -32,7 +34,7 @@ def draw_thumbnail(head: Head, textured: bool) -> bytes:
         vertices, side, ambient = view.working_surface[originals], SUPERSAMPLING * SIZE, 0.55
     else:
         vertices, side, ambient = _thinned(model).shape(head.identity, view.fit.expression), CLAY_SIZE, 0.05
-    camera = portrait_camera(model, YAW, FIELD, side)
+    camera = _camera(model, YAW, FIELD, side)
     normals = vertex_normals(vertices, triangles)
     lit = (ambient + (1 - ambient) * np.maximum(normals @ LAMP, 0)) ** (1 / GAMMA)
     facing = normals @ camera.rotation[2] > 0
