@@ -20,10 +20,11 @@ from lifemask.perception.photo import shrunk
 SIZE, CLAY_SIZE = 160, 80  # pixels
 FIELD, YAW = 0.29, 20  # metres, degrees
 BACKDROP = 48
+AVERTED = -0.2  # the cosine beyond which the mean head's surface faces away on any head
 LAMP = unit(np.array([-0.1, 0.35, 1.0]))
 TEXTURE_SIDE = 512  # more would alias
 
-_camera = lru_cache(maxsize=2)(portrait_camera)
+_camera = lru_cache(maxsize=3)(portrait_camera)
 
 
 def draw_thumbnail(head: Head, textured: bool) -> bytes:
@@ -35,11 +36,8 @@ def draw_thumbnail(head: Head, textured: bool) -> bytes:
     else:
         vertices, side, ambient = _thinned(model).shape(head.identity, view.fit.expression), CLAY_SIZE, 0.05
     camera = _camera(model, YAW, FIELD, side)
-    normals = vertex_normals(vertices, triangles)
-    lit = (ambient + (1 - ambient) * np.maximum(normals @ LAMP, 0)) ** (1 / GAMMA)
-    facing = normals @ camera.rotation[2] > 0
-    front = triangles[facing.take(triangles.T).any(axis=0)]
-    raster = rasterize(camera.project(vertices), front, (side, side), camera.depths(vertices))
+    lit = (ambient + (1 - ambient) * np.maximum(vertex_normals(vertices, triangles) @ LAMP, 0)) ** (1 / GAMMA)
+    raster = rasterize(camera.project(vertices), triangles, (side, side), camera.depths(vertices))
     if not textured:
         return encode_picture(cv2.convertScaleAbs(raster.paint(220 * lit, BACKDROP)))
     shading = raster.paint(lit)[..., None]
@@ -50,11 +48,14 @@ def draw_thumbnail(head: Head, textured: bool) -> bytes:
 
 @lru_cache(maxsize=1)
 def _mesh(model: MorphableModel) -> tuple[IntArray, FloatArray, IntArray]:
-    """The light mesh, split along its seams: each vertex's number in the model, its UV with v down, and triangles."""
+    """The light mesh's near side, split at seams: each vertex's number in the model, its UV, v down, and triangles."""
     topology, kept = light_mesh(model)
     originals, uvs, quads = topology.unwelded
     solid = np.isin(topology.part_names, CARDS, invert=True)[topology.quad_parts]
-    return kept[originals], uvs * [1, -1] + [0, 1], triangles_in(quads[solid])
+    vertices, triangles = kept[originals], triangles_in(quads[solid])
+    facing = vertex_normals(model.mean[vertices], triangles) @ _camera(model, YAW, FIELD, SIZE).rotation[2] > AVERTED
+    used, corners = np.unique(triangles[facing[triangles].any(axis=1)], return_inverse=True)
+    return vertices[used], uvs[used] * [1, -1] + [0, 1], corners.reshape(-1, 3)
 
 
 @lru_cache(maxsize=1)
