@@ -17,6 +17,7 @@ from lifemask.batch import dispatch, executors, reports
 from lifemask.batch.job import Outcome, make_head
 from lifemask.batch.ledger import LEDGER, open_ledger
 from lifemask.cli import main
+from lifemask.resources import ASSETS
 
 QUICK = "--method fast --format json"
 TEXTURED = "--method fast --light --texture-size 512"
@@ -93,6 +94,15 @@ def test_skips_only_what_is_still_right(add):
     assert made(folder="moved") == []
     assert made(f"{QUICK} --light", folder="moved") == ["me.jpg", "other.jpg"]
     assert column("head") == {"me.jpg": "me.json", "other.jpg": "other.json"}
+
+
+def test_other_networks_at_the_same_path_are_noticed():
+    Path("nets").mkdir()
+    network = (ASSETS / "regressor.onnx").read_bytes()
+    for doc_string, status in ((b"", "made"), (b"", "skipped"), (b"\x32\x03new", "made")):
+        Path("nets/regressor.onnx").write_bytes(network + doc_string)
+        assert batch(f"{QUICK} --networks nets") == 0
+        assert column("status") == {"me.jpg": status}
 
 
 def test_names_never_clash_and_stay_put(add):
