@@ -276,7 +276,9 @@ def test_a_cluster_makes_the_same_heads(add):
     Path("in/notes.jpg").write_text("not a picture")
     assert batch(out="here") == 1
     where = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
-    with distributed.LocalCluster(n_workers=2, threads_per_worker=1, **where) as cluster:
+    with distributed.LocalCluster(
+        n_workers=2, threads_per_worker=1, processes=False, protocol="tcp", **where
+    ) as cluster:
         assert batch(f"{QUICK} --scheduler {cluster.scheduler_address}") == 1
     for name in ("status", "message", "yaw"):
         assert column(name) == column(name, "here/summary.csv")
