@@ -1,7 +1,6 @@
 """Turns a head in the scene into the bytes of its files, through Blender's own exporters."""
 
 import os
-import re
 import tempfile
 from functools import cache
 from math import pi
@@ -16,6 +15,7 @@ from mathutils import Matrix
 
 from lifemask.blender.pixels import sample, to_srgb
 from lifemask.errors import OutputError
+from lifemask.files import obj_stem
 
 from .images import pixels_of
 from .materials import SOCKETS, map_of, shader_of
@@ -27,7 +27,8 @@ Y_UP = {"forward_axis": "NEGATIVE_Z", "up_axis": "Y"}
 def encode(context: Context, head: Object, path: Path) -> dict[Path, bytes]:
     suffix = path.suffix.lower()
     with tempfile.TemporaryDirectory() as folder, staged(context, head, for_blender=suffix == ".blend") as stage:
-        draft = Path(folder, (re.sub(r"[^\w.-]|^-", "_", path.stem) if suffix == ".obj" else "head") + suffix)
+        stem = obj_stem(path).replace(" ", "_20") if suffix == ".obj" else "head"  # Blender would rename for a space
+        draft = Path(folder, stem + suffix)
         try:
             WRITERS[suffix](stage, draft)
         except RuntimeError as error:

@@ -1,6 +1,7 @@
 """Writes output files whole or not at all."""
 
 import os
+import re
 import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -18,6 +19,11 @@ def check_output(path: Path, suffixes: Collection[str]) -> str:
     if not os.path.isdir(path.parent):  # noqa: PTH112  Path.is_dir raises for a folder that may not be entered
         raise OutputError(f"Cannot write {path}: there is no folder {path.parent}.")
     return path.suffix.lower()
+
+
+def obj_stem(path: Path) -> str:
+    """OBJ cannot quote a name, so what would end it, or read as an option or a comment, is spelled as its code."""
+    return re.sub(r"^[- ]|[^\w .()-]", lambda match: f"_{ord(match[0]):x}", path.stem)
 
 
 @contextmanager

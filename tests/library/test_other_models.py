@@ -117,7 +117,10 @@ def test_a_fitted_head_blinks_and_parts_its_lips(case, sample):
     drop, upper, lower = head.shape_keys["jawOpen"][:, 1], lips & (true_drop > -0.003), lips & (true_drop < -0.02)
     heights = case.model.mean[:, 1]
     # Where the lips are one surface, the row of vertices in their crease may go with either.
-    for lip, other, right in ((upper, lower, drop > -0.008), (lower, upper, drop < -0.015)):
+    for lip, other, right in (
+        (upper, lips & (true_drop < -0.015), drop > -0.008),
+        (lower, lips & (true_drop > -0.015), drop < -0.015),
+    ):
         beside = np.abs(case.model.mean[lip, :1] - case.model.mean[other, 0]) < 0.001
         in_crease = (beside & (np.abs(heights[lip, None] - heights[other]) < 0.0015)).any(axis=1)
         assert np.all(right[lip] | in_crease) and right[lip].mean() > 0.9

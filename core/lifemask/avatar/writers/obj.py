@@ -1,6 +1,5 @@
 """Wavefront OBJ in the head's own faces, with its material file and maps beside it."""
 
-import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +7,7 @@ import numpy as np
 from lifemask.avatar.head import Head
 from lifemask.avatar.materials import ROUGHNESS, encode_maps
 from lifemask.avatar.writers.shading import Normals
+from lifemask.files import obj_stem
 from lifemask.options import INVISIBLE
 
 # Not map_Bump, from which Blender would read the normals as sRGB and tilt them all.
@@ -15,8 +15,7 @@ STATEMENTS = {"albedo": "map_Kd", "normal": "norm", "roughness": "map_Pr"}
 
 
 def encode(head: Head, path: Path) -> dict[Path, bytes]:
-    # OBJ cannot quote a name, so what would end it, or read as an option or a comment, is spelled as its code.
-    stem = re.sub(r"^[- ]|[^\w .()-]", lambda match: f"_{ord(match[0]):x}", path.stem)
+    stem = obj_stem(path)
     library, files, maps = path.with_name(f"{stem}.mtl"), {}, []
     for name, data in encode_maps(head.maps).items():
         files[picture := path.with_name(f"{stem}_{name}.jpg")] = data
