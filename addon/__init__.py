@@ -1,8 +1,14 @@
 """Lifemask in Blender. Enabling it loads nothing heavy: the libraries live in a child process."""
 
+import sys
+
 import bpy
 
-from . import attach, command, export, expression, menus, models, panels, reconstruct, views, worker
+# An update in a running Blender replaces the library's files, but not what has been imported from them.
+for _name in [name for name in sys.modules if name.partition(".")[0] == "lifemask"]:
+    del sys.modules[_name]
+
+from . import attach, command, export, expression, menus, models, panels, reconstruct, views, worker  # noqa: E402
 
 MODULES = models, reconstruct, views, expression, attach, export, panels, menus
 CLASSES = [each for module in MODULES for each in module.CLASSES]
