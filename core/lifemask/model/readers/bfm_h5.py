@@ -74,7 +74,7 @@ def read(path: Path, progress: Callable[[float], None]) -> NativeModel:
         landmarks = _landmark_vertices(contents, shape)
     return NativeModel(
         name=f"Basel Face Model{VARIANTS.get(count, '')}",
-        terms="Non-commercial use only; no redistribution",
+        terms="Non-commercial, no redistribution",
         mean=mean,
         quads=quads,
         identity=identity,

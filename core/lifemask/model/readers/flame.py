@@ -35,7 +35,7 @@ def read_flame(path: Path, values: dict[str, Any]) -> NativeModel:
     in_eyes = (weights[:, EYES].sum(axis=1) > 0.5)[triangles].all(axis=1)
     return NativeModel(
         name="FLAME" if metadata is None else "FLAME 2023 Open",
-        terms="Non-commercial use only; no redistribution" if metadata is None else "CC BY 4.0",
+        terms="Non-commercial, no redistribution" if metadata is None else "CC BY 4.0",
         mean=mean,
         quads=as_quads(triangles, is_clockwise(mean, triangles)),
         identity=identity,
