@@ -7,7 +7,7 @@ head.save("me.glb")
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from lifemask.errors import LifemaskError, ModelError, NoFaceError, OutputError, PhotoError
+from lifemask.errors import LifemaskError, ModelError, NoFaceError, OutputError, PhotoError, TakeError, VideoError
 
 if TYPE_CHECKING:
     from lifemask.avatar.head import Head
@@ -17,6 +17,9 @@ if TYPE_CHECKING:
     from lifemask.perception.face_alignment import FaceAlignment
     from lifemask.perception.networks import load_networks
     from lifemask.pipeline import reconstruct
+    from lifemask.tracking.live_link import load_take
+    from lifemask.tracking.take import Take
+    from lifemask.tracking.tracker import track
 
 __all__ = [
     "Camera",
@@ -27,10 +30,15 @@ __all__ = [
     "NoFaceError",
     "OutputError",
     "PhotoError",
+    "Take",
+    "TakeError",
+    "VideoError",
     "View",
     "load_model",
     "load_networks",
+    "load_take",
     "reconstruct",
+    "track",
 ]
 
 # Loaded on first use, so that Blender and `--help` do not wait for OpenCV and onnxruntime.
@@ -42,6 +50,9 @@ _HOMES = {
     "View": "avatar.view",
     "load_model": "model.loading",
     "reconstruct": "pipeline",
+    "Take": "tracking.take",
+    "load_take": "tracking.live_link",
+    "track": "tracking.tracker",
 }
 
 

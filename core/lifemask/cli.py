@@ -23,6 +23,7 @@ from lifemask.options import (
     VARIANTS,
     Finish,
 )
+from lifemask.tracking.command import add_tracking
 from lifemask.training.command import add_steps
 
 if TYPE_CHECKING:
@@ -80,11 +81,12 @@ def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
         nargs="?",
         type=Path,
         metavar="FOLDER",
-        help="the benchmark's data; ding-mok, rig and texture need none",
+        help="the benchmark's data; ding-mok, rig, texture and video need none",
     )
     add("-o", "--output", type=Path, default=RESULTS, metavar="FOLDER", help="for the figures (default: %(default)s)")
     add("--ablation", action="store_true", help="compare every variant of the fit, on cg-heads, ding-mok or wflw")
     add("--limit", type=int, metavar="N", help="only the first N subjects or pictures")
+    add_tracking(commands.add_parser("track", help="record a face's motion from a video"), _announcer())
     add_steps(commands.add_parser("train", help="make training data and train the networks"))
     return parser
 
@@ -151,7 +153,7 @@ def _fitting_choices(options: argparse.Namespace) -> dict[str, Any]:
 
 
 def _announcer() -> Callable[[float, str], None]:
-    """Names each step of a model's first load, to someone who is watching."""
+    """Names each step of a long job, to someone who is watching."""
     steps = set()
 
     def announce(share: float, step: str) -> None:

@@ -9,8 +9,16 @@ class PhotoError(LifemaskError):
     """A photo cannot be read."""
 
 
+class VideoError(LifemaskError):
+    """A video cannot be read."""
+
+
+class TakeError(LifemaskError):
+    """A recorded take cannot be read."""
+
+
 class NoFaceError(LifemaskError):
-    """A photo does not show the face that was asked for."""
+    """A photo or a video does not show the face that was asked for."""
 
 
 class ModelError(LifemaskError):

@@ -1,13 +1,29 @@
-"""Writes output files whole or not at all."""
+"""Opens input files, and writes output files whole or not at all."""
 
 import os
 import re
 import secrets
+import stat
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from io import BufferedReader
 from pathlib import Path
 
-from lifemask.errors import OutputError
+from lifemask.errors import LifemaskError, OutputError
+
+
+def open_input(path: str | os.PathLike[str], failure: type[LifemaskError]) -> BufferedReader:
+    """Only a plain local file: a device or a pipe could block for ever."""
+    if not isinstance(path, str | os.PathLike):
+        raise failure(f"A file must be given by its path, not as {type(path).__name__}.")
+    if "://" in str(path):
+        raise failure(f"Cannot read {path}: only local files are opened. Download it first.")
+    try:
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            raise failure(f"Cannot read {path}: it is not a file.")
+        return Path(path).open("rb")
+    except (OSError, ValueError) as error:
+        raise failure(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
 
 DRAFT_PREFIX, DRAFT_BYTES = ".lifemask-", 6
 

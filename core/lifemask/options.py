@@ -25,6 +25,7 @@ CACHE_VARIABLE = "LIFEMASK_CACHE"
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".heic", ".heif", ".avif", ".bmp")
 MODEL_SUFFIXES = (".mat", ".h5", ".hdf5", ".pkl", ".npz", ".obj")
 HEAD_SUFFIXES = (".glb", ".obj", ".ply", ".json")
+TAKE_SUFFIXES = (".csv",)
 OVERLAY_SUFFIXES = (".png", ".jpg", ".jpeg")
 BENCHMARKS = (
     "cg-heads",
@@ -37,6 +38,7 @@ BENCHMARKS = (
     "now",
     "rig",
     "texture",
+    "video",
 )
 FIT_FORMAT_VERSION = 1  # of the .json output, which .blend files hold too
 

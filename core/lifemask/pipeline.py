@@ -81,14 +81,18 @@ def check_options(count: int, method: str, model: object, networks: object, face
         raise LifemaskError("No photo was given.")
     if method not in (*METHODS, *VARIANTS):
         raise LifemaskError(f"Unknown method {method!r}. Choose one of {', '.join(METHODS)}.")
+    check_choices(model, networks, face)
+    if box is not None and count > 1:
+        raise LifemaskError("A box belongs to one photo, so it cannot be used with several.")
+
+
+def check_choices(model: object, networks: object, face: int) -> None:
     if not isinstance(model, MorphableModel | None):
         raise LifemaskError("model= takes what lifemask.load_model() returns.")
     if not isinstance(networks, Networks | None):
         raise LifemaskError("networks= takes what lifemask.load_networks() returns.")
     if not isinstance(face, Integral) or face < 0:
         raise LifemaskError(f"The face's number must be 0 (the largest) or more, not {face!r}.")
-    if box is not None and count > 1:
-        raise LifemaskError("A box belongs to one photo, so it cannot be used with several.")
 
 
 def check_finish(finish: Finish, model: MorphableModel) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from lifemask.errors import LifemaskError, OutputError
-from lifemask.evaluation import aflw, cg_heads, coverage, ding_mok, london, now, rig, texture, wflw
+from lifemask.evaluation import aflw, cg_heads, coverage, ding_mok, london, now, rig, texture, video, wflw
 from lifemask.evaluation.protocol import Reconstruct, Run
 from lifemask.files import write_files
 from lifemask.model.morphable import MorphableModel
@@ -28,6 +28,8 @@ def evaluate(name: str, folder: Path | None, reconstruct: Reconstruct, model: Mo
         return rig.evaluate(model.working, run)
     if name == "texture":
         return texture.evaluate(folder, reconstruct, model.working, run)
+    if name == "video":
+        return video.evaluate(folder, model, run)
     if folder is None:
         raise LifemaskError(f"{name} needs the folder that holds its data.")
     with_data: dict[str, Callable[..., str]] = {

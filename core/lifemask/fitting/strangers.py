@@ -8,6 +8,7 @@ import numpy as np
 from lifemask.arrays import FloatArray
 from lifemask.fitting.photographed import photographed
 from lifemask.fitting.stages import fit
+from lifemask.fitting.terms import PosedHead
 from lifemask.geometry.mesh import smoothstep, unit
 from lifemask.model.storage import embedded_model
 from lifemask.perception.observation import Observation
@@ -28,8 +29,15 @@ def stranger_warnings(observations: Sequence[Observation]) -> list[str]:
 
 def compare(observations: Sequence[Observation]) -> tuple[FloatArray, FloatArray]:
     """(N, N) likenesses, near 0 for strangers and near 0.6 for one person; and how much each pair has to say."""
+    return compare_fits([fit_alone(seen) for seen in observations])
+
+
+def fit_alone(seen: Observation) -> PosedHead:
+    return fit(embedded_model(), [seen], "dense")[0]
+
+
+def compare_fits(alone: Sequence[PosedHead]) -> tuple[FloatArray, FloatArray]:
     model = embedded_model()
-    alone = [fit(model, [seen], "dense")[0] for seen in observations]
     faces = unit(np.array([view.identity[: model.identity.shape[2]] for view in alone]) @ _whitening())
     profile = smoothstep(55, 80, np.abs([view.pose.camera.angles(model.face_centre)[0] for view in alone]))
     unlike = np.abs(profile[:, None] - profile)

@@ -43,6 +43,12 @@ def look_densely(net: Network, photo: Photo, crop: Crop) -> Dense:
     return Dense(crop, crop.to_photo(points), crop.side * spreads, contour, materials)
 
 
+def look_once(net: Network, photo: Photo, crop: Crop) -> Dense:
+    """At half the cost."""
+    points, spreads, contour, materials = _outputs(net, crop.cut(photo, net.resolution))
+    return Dense(crop, crop.to_photo(points), crop.side * spreads, contour, materials)
+
+
 def _outputs(net: Network, picture: ByteArray) -> tuple[FloatArray, ...]:
     points, spreads, heatmaps, materials = (output[0] for output in net(picture))
     return points, spreads, heatmaps[..., HEATMAPS.index("occluding contour")], materials

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -37,11 +38,12 @@ class _Face:
         return self.score * self.found.presence
 
 
-def find_faces(photo: Photo, networks: Networks, wanted: int = 1) -> list[Regression]:
+def find_faces(
+    photo: Photo, networks: Networks, wanted: int = 1, turns: tuple[float, ...] = TURNS, levels: int = MAX_LEVELS
+) -> list[Regression]:
     """Every face found on the way to `wanted` of them, largest first."""
     faces: list[_Face] = []
-    turns = TURNS
-    for level, passes in enumerate(_levels(photo)):
+    for level, passes in enumerate(islice(_levels(photo), levels)):
         for turn in turns:
             least = LIKELY if level or turn else FAINT
             for windows, detector in passes:
@@ -73,25 +75,25 @@ def _with_detection(
 ) -> list[_Face]:
     """Adds the face if our networks confirm it, keeping the better of two finds in one place."""
     box, regressor = detection.box, networks["regressor"]
-    if any(face.score > SURE and _coincide(face.found.box, box) for face in faces):
+    if any(face.score > SURE and coincide(face.found.box, box) for face in faces):
         return faces
     first = regress(regressor, photo, box if abs(box.angle - turn) < MAX_LEAN else Crop(box.centre, box.side, turn))
     if first.presence < HOPELESS:
         return faces
     new = _Face(regress(regressor, photo, first.box), detection.score)
-    rivals = [face for face in faces if _coincide(face.found.box, new.found.box)]
-    if any(rival.merit >= new.merit for rival in rivals) or not _confirmed(photo, networks, new.found):
+    rivals = [face for face in faces if coincide(face.found.box, new.found.box)]
+    if any(rival.merit >= new.merit for rival in rivals) or not confirmed(photo, networks, new.found):
         return faces
     return [face for face in faces if face not in rivals] + [new]
 
 
-def _confirmed(photo: Photo, networks: Networks, found: Regression) -> bool:
+def confirmed(photo: Photo, networks: Networks, found: Regression) -> bool:
     if PLAUSIBLE < found.presence < CERTAIN:
         return look_densely(networks["dense"], photo, head_crop(found.marks)).doubt < MAX_DOUBT
     return found.presence >= CERTAIN
 
 
-def _coincide(one: Crop, other: Crop) -> bool:
+def coincide(one: Crop, other: Crop) -> bool:
     return bool(np.linalg.norm(one.centre - other.centre) < 0.5 * max(one.side, other.side))
 
 

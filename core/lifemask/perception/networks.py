@@ -2,7 +2,7 @@
 
 import os
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -20,14 +20,20 @@ onnxruntime.disable_telemetry_events()
 
 
 class Network:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, threads: int = MAX_THREADS) -> None:
+        self._path = path
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = min(usable_cpus(), MAX_THREADS)
+        options.intra_op_num_threads = min(usable_cpus(), threads)
         options.add_session_config_entry("session.force_spinning_stop", "1")
         options.log_severity_level = 4
         self._session = onnxruntime.InferenceSession(path.read_bytes(), options, providers=["CPUExecutionProvider"])
         self.resolution: int = self._session.get_inputs()[0].shape[1]
         self.metadata: dict[str, str] = self._session.get_modelmeta().custom_metadata_map
+
+    @cached_property
+    def on_one_thread(self) -> "Network":
+        """For callers that run several pictures at once."""
+        return Network(self._path, 1)
 
     def __call__(self, picture: ByteArray, black: float | None = None) -> list[FloatArray]:
         """Runs on a picture as it is, or with its values scaled to `black`..1."""

@@ -1,0 +1,1 @@
+"""Video -> a take: ARKit weights, head pose and gaze for each frame."""

@@ -1,0 +1,51 @@
+"""Tells a video file by its first bytes, before FFmpeg sees it: that would also follow a playlist to other files."""
+
+import os
+from typing import BinaryIO
+
+from lifemask.errors import VideoError
+
+FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
+MATROSKA, SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
+STREAMS = (b"\x00\x00\x01\xba", b"\x00\x00\x01\xb3", b"\x30\x26\xb2\x75", b"FLV\x01", b"OggS")  # MPEG twice, then WMV
+PACKETS = ((0, 188), (4, 192))  # where a transport stream's marks start, and their spacing
+MAX_BOXES = 100_000
+
+
+def check_container(file: BinaryIO, name: str) -> None:
+    """Refuses what is no video container, or is shorter than it states. Streams state no length."""
+    start, size = file.read(1024), file.seek(0, os.SEEK_END)
+    if start[4:8] in FIRST_BOXES:
+        stated = _end_of_boxes(file, size)
+    elif start.startswith(b"RIFF") and start[8:12] == b"AVI ":
+        stated = 0 if start[4:8] == b"\xff" * 4 else 8 + int.from_bytes(start[4:8], "little")
+    elif start.startswith(MATROSKA):
+        stated = _end_of_segment(start)
+    elif start.startswith(STREAMS) or any(start[first::step][:5] == b"GGGGG" and 0 in start for first, step in PACKETS):
+        stated = 0
+    else:
+        raise VideoError(f"{name} is not an MP4, MOV, MKV, WebM, AVI, MPEG, WMV, FLV or Ogg video.")
+    if stated > size:
+        raise VideoError(f"{name} is cut off: it has {size:,} bytes of at least {stated:,}. Copy it again.")
+
+
+def _end_of_boxes(file: BinaryIO, size: int) -> int:
+    end = 0
+    for _ in range(MAX_BOXES):
+        file.seek(min(end, size))
+        box = file.read(16)
+        length = int.from_bytes(box[8:] if box[:4] == b"\0\0\0\1" else box[:4])
+        if length < 8 or box[4:8] not in (*FIRST_BOXES, b"moof", b"sidx", b"uuid"):  # phones append data of their own
+            break
+        end += length
+    return end
+
+
+def _end_of_segment(start: bytes) -> int:
+    before, _, rest = start.partition(SEGMENT)
+    if not rest:
+        return 0
+    width = 9 - rest[0].bit_length()
+    unknown = (1 << 7 * width) - 1  # what a live recording states
+    length = int.from_bytes(rest[:width]) & unknown
+    return 0 if length == unknown else len(before) + len(SEGMENT) + width + length
