@@ -1,7 +1,6 @@
 """MediaPipe's 478 face landmarks."""
 
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -21,7 +20,7 @@ from lifemask.perception.landmark_sets import (
     UPPER_LIDS,
     among_features,
 )
-from lifemask.perception.networks import Network, network
+from lifemask.perception.networks import network
 from lifemask.perception.photo import Photo
 from lifemask.resources import ASSETS
 
@@ -42,9 +41,9 @@ class Landmarks:
         return Crop.around(self.points, float(np.arctan2(*(left - right)[::-1])))
 
 
-def locate_landmarks(photo: Photo, box: Crop, mirrored: bool = False, net: Network | None = None) -> Landmarks:
+def locate_landmarks(photo: Photo, box: Crop, mirrored: bool = False) -> Landmarks:
     """One pass of the network over a face box, or over its mirror image."""
-    net, crop = net or network("landmarks"), box.scaled(CROP_MARGIN)
+    net, crop = network("landmarks"), box.scaled(CROP_MARGIN)
     picture = crop.cut(photo, net.resolution)
     mesh, *refined, presence = net(picture[:, ::-1] if mirrored else picture, black=0)
     mesh = mesh.reshape(-1, 3) / net.resolution
@@ -64,11 +63,9 @@ def settle_landmarks(photo: Photo, box: Crop) -> Landmarks:
     return Landmarks(deepen_wink(points, depths), depths, float(presence))
 
 
-def confirmed_landmarks(
-    photo: Photo, dense: Dense, locate: Callable[[Photo, Crop], Landmarks] = settle_landmarks
-) -> Landmarks | None:
+def confirmed_landmarks(photo: Photo, dense: Dense) -> Landmarks | None:
     """None where the network has lost the face, as it does towards the profile."""
-    found = locate(photo, Crop.around(dense.points[: len(FEATURES)], dense.crop.angle))
+    found = settle_landmarks(photo, Crop.around(dense.points[: len(FEATURES)], dense.crop.angle))
     gaps = np.linalg.norm(found.points[INNER_FEATURES] - dense.points[among_features(INNER_FEATURES)], axis=1)
     agrees = gaps.mean() < MAX_DISAGREEMENT * dense.crop.side / HEAD_SIDE
     return found if agrees and found.presence > MIN_PRESENCE else None

@@ -7,13 +7,14 @@ from lifemask.errors import VideoError
 
 FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
 MATROSKA, SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
-STREAMS = (b"\x00\x00\x01\xba", b"\x00\x00\x01\xb3", b"\x30\x26\xb2\x75", b"FLV\x01", b"OggS")  # MPEG twice, then WMV
+PACK = b"\x00\x00\x01\xba"  # of an MPEG program stream
+STREAMS = (b"\x00\x00\x01\xb3", b"\x30\x26\xb2\x75", b"FLV\x01", b"OggS")  # bare MPEG, then WMV
 PACKETS = ((0, 188), (4, 192))  # where a transport stream's marks start, and their spacing
 MAX_BOXES = 100_000
 
 
 def check_container(file: BinaryIO, name: str) -> None:
-    """Refuses what is no video container, or is shorter than it states. Streams state no length."""
+    """Refuses what is no video container, or ends in the middle of one of its parts."""
     start, size = file.read(1024), file.seek(0, os.SEEK_END)
     if start[4:8] in FIRST_BOXES:
         stated = _end_of_boxes(file, size)
@@ -21,7 +22,11 @@ def check_container(file: BinaryIO, name: str) -> None:
         stated = 0 if start[4:8] == b"\xff" * 4 else 8 + int.from_bytes(start[4:8], "little")
     elif start.startswith(MATROSKA):
         stated = _end_of_segment(start)
-    elif start.startswith(STREAMS) or any(start[first::step][:5] == b"GGGGG" and 0 in start for first, step in PACKETS):
+    elif start.startswith(PACK):
+        stated = _end_of_packs(file, size)
+    elif steps := [step for first, step in PACKETS if start[first::step][:5] == b"GGGGG" and 0 in start]:
+        stated = size + -size % steps[0]
+    elif start.startswith(STREAMS):
         stated = 0
     else:
         raise VideoError(f"{name} is not an MP4, MOV, MKV, WebM, AVI, MPEG, WMV, FLV or Ogg video.")
@@ -39,6 +44,18 @@ def _end_of_boxes(file: BinaryIO, size: int) -> int:
             break
         end += length
     return end
+
+
+def _end_of_packs(file: BinaryIO, size: int) -> int:
+    offset = file.seek(max(size - 2**17, 0))
+    tail = file.read()
+    end = tail.rfind(PACK)
+    if not 0 <= end < len(tail) - 14:
+        return 0
+    end += 14 + tail[end + 13] % 8 if tail[end + 4] >> 6 else 12  # MPEG-2's header, or MPEG-1's
+    while tail[end : end + 3] == PACK[:3] and tail[end + 3 : end + 4] > PACK[3:]:
+        end += 6 + int.from_bytes(tail[end + 4 : end + 6])
+    return offset + end
 
 
 def _end_of_segment(start: bytes) -> int:

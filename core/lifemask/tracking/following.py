@@ -18,9 +18,9 @@ from lifemask.perception.regression import Regression, regress
 EVERYONE = 100
 GLANCE, SEARCH, RECHECK, FORGET = 1.0, 0.5, 0.2, 2.5  # seconds
 THUMBNAIL = 12  # pixels
-MAX_CHANGE = 0.4  # of a thumbnail's contrast, from one frame to the next
+MAX_CHANGE = (0.0, 0.15), (0.3, 0.6)  # of a thumbnail's contrast, by the seconds that have passed
 MAX_SLIP = 0.1  # of its side, beyond which a box is placed once more
-LEAST_LIKENESS = 0.45
+LEAST_LIKENESS = 0.55  # in one clip, a face is more like itself than in separate photos
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,8 @@ class Glimpse:
 
     def continues(self, earlier: "Glimpse") -> bool:
         change = np.linalg.norm(self.thumbnail - earlier.thumbnail)
-        return coincide(self.face.box, earlier.face.box) and bool(change < MAX_CHANGE)
+        allowed = np.interp(self.time - earlier.time, *MAX_CHANGE)
+        return coincide(self.face.box, earlier.face.box) and bool(change < allowed)
 
 
 class Follower:
@@ -54,25 +55,28 @@ class Follower:
 
     def find(self, photo: Photo, time: float) -> Regression | None:
         """The subject in the next frame."""
-        found = self._follow(photo, time) if self._in_view else None
-        if found and time >= self._next_glance:
+        found = self._in_last_place(photo, time) if self._in_view else None
+        if not (found and found.continues(self._last)):
+            found = self._search(photo, time, found)
+        elif time >= self._next_glance:
             self._note_bystanders(self._everyone(photo, time, 1), found)
-        found = found or self._search(photo, time)
         self._last, self._in_view = found or self._last, found is not None
         return found.face if found else None
 
-    def _follow(self, photo: Photo, time: float) -> Glimpse | None:
+    def _in_last_place(self, photo: Photo, time: float) -> Glimpse | None:
         regressor, box = self._networks["regressor"], self._last.face.box
         face = regress(regressor, photo, box)
         if face.presence < PLAUSIBLE or np.linalg.norm(face.box.centre - box.centre) > MAX_SLIP * box.side:
             face = regress(regressor, photo, face.box)
-        found = Glimpse.of(photo, face, time)
-        return found if found.continues(self._last) and confirmed(photo, self._networks, face) else None
+        return Glimpse.of(photo, face, time) if confirmed(photo, self._networks, face) else None
 
-    def _search(self, photo: Photo, time: float) -> Glimpse | None:
+    def _search(self, photo: Photo, time: float, changed: Glimpse | None) -> Glimpse | None:
+        """`changed` is a face in the last place that looks different, which the detectors may miss."""
         if thorough := time >= self._next_search:
             self._next_search = time + SEARCH
         everyone, place = self._everyone(photo, time, MAX_LEVELS if thorough else 1), self._last.face.box.centre
+        if changed and not any(coincide(changed.face.box, one.face.box) for one in everyone):
+            everyone.append(changed)
         for one in sorted(everyone, key=lambda one: np.linalg.norm(one.face.box.centre - place)):
             due = max((due for other, due in self._others if one.continues(other)), default=time)
             if due <= time and self._is_subject(photo, one.face):

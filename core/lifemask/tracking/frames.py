@@ -1,6 +1,5 @@
-"""Solves one frame: a photo with the identity held fixed, and one pass of each network where a photo has two."""
+"""Solves one frame: a photo with the identity held fixed, and one pass of the dense network."""
 
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -13,29 +12,28 @@ from lifemask.fitting.solver import take_step
 from lifemask.fitting.stages import STATIC_ROUNDS
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel
-from lifemask.perception.crop import Crop
 from lifemask.perception.dense import Dense, look_once
 from lifemask.perception.framing import head_crop
-from lifemask.perception.landmarks import Landmarks, confirmed_landmarks, deepen_wink, locate_landmarks
-from lifemask.perception.networks import network
+from lifemask.perception.landmark_sets import PUPILS, among_features
 from lifemask.perception.observation import Observation
-from lifemask.perception.photo import Photo
 from lifemask.tracking.angles import yaw_pitch_roll
+
+PUPIL_CAUTION = 0.12  # two points alone would not move the gaze against its prior
+# Measured on renders: the network leaves shut eyes a fifth open, and sees half of a sideways look.
+OPEN, SHUT, SIDEWAYS_GAIN = 0.04, 0.8, 1.8
 
 
 class Frame(Observation):
     @cached_property
     def dense(self) -> Dense:
-        return look_once(self.networks["dense"], self.photo, head_crop(self.face.marks))
+        dense = look_once(self.networks["dense"], self.photo, head_crop(self.face.marks))
+        dense.spreads[among_features(PUPILS)] *= PUPIL_CAUTION
+        return dense
 
     @cached_property
-    def landmarks(self) -> Landmarks | None:
-        return confirmed_landmarks(self.photo, self.dense, _locate_once)
-
-
-def _locate_once(photo: Photo, box: Crop) -> Landmarks:
-    found = locate_landmarks(photo, box, net=network("landmarks").on_one_thread)
-    return replace(found, points=deepen_wink(found.points, found.depths))
+    def landmarks(self) -> None:
+        """MediaPipe's would double the cost, and lose blinks on a turned head."""
+        return None
 
 
 def solve_frame(fixed: MorphableModel, frame: Frame) -> FloatArray:
@@ -46,3 +44,11 @@ def solve_frame(fixed: MorphableModel, frame: Frame) -> FloatArray:
     for _ in range(STATIC_ROUNDS):
         [view] = take_step([view], [terms], np.zeros((0, 0)), expression_prior(fixed.expression_names))
     return np.r_[view.expression, yaw_pitch_roll(view.pose.rotation)]
+
+
+def at_true_size(weights: FloatArray, names: tuple[str, ...]) -> FloatArray:
+    """(F, E) with the eyes' motions as large as they were."""
+    blinks = [name.startswith("eyeBlink") for name in names]
+    sideways = [name.startswith(("eyeLookIn", "eyeLookOut")) for name in names]
+    weights = np.where(blinks, (weights - OPEN) / (SHUT - OPEN), weights)
+    return np.where(sideways, SIDEWAYS_GAIN * weights, weights).clip(0, 1)

@@ -11,6 +11,7 @@ import numpy as np
 
 from lifemask.arrays import BoolArray, FloatArray
 from lifemask.avatar.head import Head
+from lifemask.avatar.shape import Shape
 from lifemask.errors import LifemaskError, NoFaceError
 from lifemask.fitting.stages import fit
 from lifemask.model.morphable import MorphableModel
@@ -19,7 +20,7 @@ from lifemask.perception.networks import TRAINED, Networks
 from lifemask.pipeline import check_choices
 from lifemask.resources import usable_cpus
 from lifemask.tracking.following import Follower
-from lifemask.tracking.frames import Frame, solve_frame
+from lifemask.tracking.frames import Frame, at_true_size, solve_frame
 from lifemask.tracking.person import Person, load_person
 from lifemask.tracking.smoothing import smooth
 from lifemask.tracking.survey import survey
@@ -59,7 +60,9 @@ def track(
         found = survey(clip, face, networks, partial(report, 0, SURVEYED, "Finding the face"))
     if person is None:
         progress(SURVEYED, "Fitting the head")
-        fitted = Head(model, fit(model, found.portraits, "dense"), found.portraits, [])
+        # Seen as every frame will be, so that the network's bias ends up in the head and not in its expression.
+        frames = [Frame(seen.photo, seen.face, networks) for seen in found.portraits]
+        fitted = Shape(model, fit(model, frames, "dense")[0].identity)
         person = Person.of(model, fitted.identity, fitted.correction)
     follower = Follower(found.first, found.portraits, networks)
     with open_video(video) as clip:
@@ -69,7 +72,7 @@ def track(
     names = person.model.expression_names
     rows[:, -3:] = np.unwrap(rows[:, -3:], axis=0)
     expressions, angles = np.split(smooth(times, seen, rows, (*names, "head", "head", "head")), [-3], axis=1)
-    weights = person.weights(expressions)
+    weights = at_true_size(person.weights(expressions), names)
     warnings = _warnings(clip, times, seen, face if follower.had_company else None)
     take = Take.bridging(times, seen, names, np.hstack([weights, angles, person.gaze(weights)]), warnings)
     return take.mirrored() if mirror else take
@@ -117,5 +120,8 @@ def _warnings(clip: Video, times: FloatArray, seen: BoolArray, chosen: int | Non
     if not seen.all():
         warnings.append(f"The face was not seen in {np.sum(~seen)} of {len(seen)} frames, which were filled in.")
     if times[-1] + 1 < LEAST_SHARE * clip.stated_seconds:
-        warnings.append(f"The pictures of {clip.name} end after {times[-1]:.1f} of its {clip.stated_seconds:.1f} s.")
+        warnings.append(
+            f"{clip.name} states {clip.stated_seconds:.1f} s, but its pictures end after {times[-1]:.1f} s. "
+            "It was trimmed, or is damaged."
+        )
     return warnings

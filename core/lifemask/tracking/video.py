@@ -16,7 +16,7 @@ from lifemask.tracking.containers import check_container
 MAX_SECONDS, MAX_FRAMES, MAX_PIXELS = 3600, 450_000, 36_000_000
 WORKING_SIDE = 1920  # pixels; larger frames are scaled down
 USUAL_RATE = 30
-RETRIES = 8
+RETRIES = 100  # damaged frames in a row
 
 # FFmpeg would print its own complaints beside our one message.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -53,7 +53,7 @@ class Video:
             yield time
         if any(self._capture.grab() for _ in range(RETRIES)):
             raise VideoError(f"{self.name} is damaged after {time:.1f} s.")
-        if not count:
+        if count < 2:  # one picture is the cover of a sound file
             raise self._unreadable()
 
     def picture(self) -> Photo:
@@ -74,8 +74,8 @@ class Video:
 
     def _unreadable(self) -> VideoError:
         return VideoError(
-            f"{self.name} has no pictures that can be read: it holds only sound, is damaged or cut off, or needs "
-            "converting to H.264."
+            f"{self.name} has no moving pictures that can be read: it holds only sound, is damaged or cut off, or "
+            "needs converting to H.264."
         )
 
 
