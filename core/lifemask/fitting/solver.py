@@ -13,6 +13,13 @@ from lifemask.fitting.pose import NEARNESS, NEARNESS_RANGE, POSE_PARAMETERS
 from lifemask.fitting.terms import PosedHead, Term
 
 MAX_BOUND_CHANGES = 12
+SMALL_BLOCK = 64  # rows and columns of a product that BLAS leaves on one thread
+
+
+def _narrow_gram(jacobian: FloatArray) -> FloatArray:
+    """J' J for a video frame: too narrow to gain from BLAS's threads, which would spin on the tracker's cores."""
+    blocks = np.pad(jacobian, ((0, -len(jacobian) % SMALL_BLOCK), (0, 0))).reshape(-1, SMALL_BLOCK, jacobian.shape[1])
+    return (blocks.transpose(0, 2, 1) @ blocks).sum(axis=0)
 
 
 class _ViewSystem:
@@ -22,7 +29,8 @@ class _ViewSystem:
         modes, keys = len(view.identity), len(view.expression)
         parts = [term.linearize(view) for term in terms]
         jacobian = np.concatenate([part.jacobian for part in parts], dtype=float)
-        hessian, gradient = jacobian.T @ jacobian, jacobian.T @ np.concatenate([part.values for part in parts])
+        hessian = jacobian.T @ jacobian if modes else _narrow_gram(jacobian)
+        gradient = jacobian.T @ np.concatenate([part.values for part in parts])
         self.shared, self.shared_gradient = hessian[:modes, :modes], gradient[:modes]
         self.coupling, self.own, self.gradient = hessian[modes:, :modes], hessian[modes:, modes:], gradient[modes:]
 
@@ -42,7 +50,7 @@ class _ViewSystem:
         """The view's best step as an affine function of the identity's: (E + 7, K + 1), the constant last."""
         free = ~(self.at_low | self.at_high)
         affine = np.zeros((len(free), self.coupling.shape[1] + 1))
-        affine[:, -1] = np.select([self.at_low, self.at_high], [self.low, self.high])
+        affine[:, -1] = np.where(self.at_low, self.low, np.where(self.at_high, self.high, 0))
         pulls = np.column_stack([self.coupling, self.gradient + self.own @ affine[:, -1]])
         affine[free] = -np.linalg.inv(self.own[np.ix_(free, free)]) @ pulls[free]
         return affine

@@ -9,7 +9,7 @@ from lifemask.fitting.evidence import RECIPES, model_points, static_terms
 from lifemask.fitting.expression_prior import expression_prior
 from lifemask.fitting.pose import initial_pose
 from lifemask.fitting.solver import take_step
-from lifemask.fitting.stages import STATIC_ROUNDS
+from lifemask.fitting.start import regressed_coefficients
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel
 from lifemask.perception.dense import Dense, look_once
@@ -38,11 +38,13 @@ class Frame(Observation):
 
 def solve_frame(fixed: MorphableModel, frame: Frame) -> FloatArray:
     """(E + 3,) the expression and the head's angles. No frame leans on another, so nothing lags or drifts."""
-    pose = initial_pose(model_points(fixed)["marks"].mean, fixed.face_centre, frame)
-    view = PosedHead(np.zeros(0), np.zeros(len(fixed.expression_names)), pose)
+    regressed, no_identity = regressed_coefficients(fixed, frame.face), np.zeros(0)
+    start = regressed[1].clip(0, 1).astype(float) if regressed else np.zeros(len(fixed.expression_names))
+    pose = initial_pose(model_points(fixed)["marks"].at(no_identity, start), fixed.face_centre, frame)
+    view = PosedHead(no_identity, start, pose)
+    # A second step would change the weights by about 0.01.
     terms = static_terms(fixed, view, frame, RECIPES["dense"], 1)
-    for _ in range(STATIC_ROUNDS):
-        [view] = take_step([view], [terms], np.zeros((0, 0)), expression_prior(fixed.expression_names))
+    [view] = take_step([view], [terms], np.zeros((0, 0)), expression_prior(fixed.expression_names))
     return np.r_[view.expression, yaw_pitch_roll(view.pose.rotation)]
 
 
