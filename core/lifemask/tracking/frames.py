@@ -1,7 +1,5 @@
 """Solves one frame: a photo with the identity held fixed, and one pass of the dense network."""
 
-from functools import cached_property
-
 import numpy as np
 
 from lifemask.arrays import FloatArray
@@ -12,10 +10,13 @@ from lifemask.fitting.solver import take_step
 from lifemask.fitting.start import regressed_coefficients
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel
-from lifemask.perception.dense import Dense, look_once
+from lifemask.perception.dense import look_once
 from lifemask.perception.framing import head_crop
 from lifemask.perception.landmark_sets import PUPILS, among_features
+from lifemask.perception.networks import Networks
 from lifemask.perception.observation import Observation
+from lifemask.perception.photo import Photo
+from lifemask.perception.regression import Regression
 from lifemask.tracking.angles import yaw_pitch_roll
 
 PUPIL_CAUTION = 0.12  # two points alone would not move the gaze against its prior
@@ -23,22 +24,19 @@ PUPIL_CAUTION = 0.12  # two points alone would not move the gaze against its pri
 OPEN, SHUT, SIDEWAYS_GAIN = 0.04, 0.8, 1.8
 
 
-class Frame(Observation):
-    @cached_property
-    def dense(self) -> Dense:
-        dense = look_once(self.networks["dense"], self.photo, head_crop(self.face.marks))
-        dense.spreads[among_features(PUPILS)] *= PUPIL_CAUTION
-        return dense
-
-    @cached_property
-    def landmarks(self) -> None:
-        """MediaPipe's would double the cost, and lose blinks on a turned head."""
-        return None
+def observe_frame(photo: Photo, face: Regression, networks: Networks) -> Observation:
+    """Without MediaPipe's landmarks, which would double the cost and lose blinks on a turned head."""
+    dense, frame = look_once(networks["dense"], photo, head_crop(face.marks)), Observation(photo, face, networks)
+    dense.spreads[among_features(PUPILS)] *= PUPIL_CAUTION
+    # Not left to cached properties, which on Python 3.11 let only one thread work at a time.
+    vars(frame).update(dense=dense, landmarks=None)
+    return frame
 
 
-def solve_frame(fixed: MorphableModel, frame: Frame) -> FloatArray:
+def solve_frame(fixed: MorphableModel, photo: Photo, face: Regression, networks: Networks) -> FloatArray:
     """(E + 3,) the expression and the head's angles. No frame leans on another, so nothing lags or drifts."""
-    regressed, no_identity = regressed_coefficients(fixed, frame.face), np.zeros(0)
+    frame = observe_frame(photo, face, networks)
+    regressed, no_identity = regressed_coefficients(fixed, face), np.zeros(0)
     start = regressed[1].clip(0, 1).astype(float) if regressed else np.zeros(len(fixed.expression_names))
     pose = initial_pose(model_points(fixed)["marks"].at(no_identity, start), fixed.face_centre, frame)
     view = PosedHead(no_identity, start, pose)

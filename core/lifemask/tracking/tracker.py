@@ -20,7 +20,7 @@ from lifemask.perception.networks import TRAINED, Networks
 from lifemask.pipeline import check_choices
 from lifemask.resources import usable_cpus
 from lifemask.tracking.following import Follower
-from lifemask.tracking.frames import Frame, at_true_size, solve_frame
+from lifemask.tracking.frames import at_true_size, observe_frame, solve_frame
 from lifemask.tracking.person import Person, load_person
 from lifemask.tracking.smoothing import smooth
 from lifemask.tracking.survey import survey
@@ -61,7 +61,7 @@ def track(
     if person is None:
         progress(SURVEYED, "Fitting the head")
         # Seen as every frame will be, so that the network's bias ends up in the head and not in its expression.
-        frames = [Frame(seen.photo, seen.face, networks) for seen in found.portraits]
+        frames = [observe_frame(seen.photo, seen.face, networks) for seen in found.portraits]
         fitted = Shape(model, fit(model, frames, "dense")[0].identity)
         person = Person.of(model, fitted.identity, fitted.correction)
     follower = Follower(found.first, found.portraits, networks)
@@ -102,7 +102,7 @@ def _solve(
             times.append(time)
             seen.append(found is not None)
             if found:
-                waiting.append(pool.submit(solve_frame, person.fixed, Frame(photo, found, networks)))
+                waiting.append(pool.submit(solve_frame, person.fixed, photo, found, networks))
             if len(waiting) > 2 * workers:
                 rows.extend(waiting.popleft().result())
         for pending in waiting:
