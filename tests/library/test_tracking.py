@@ -40,6 +40,15 @@ def film(tmp_path):
     return film
 
 
+def rewrite_table(data, name, table):
+    """Replaces one of an MP4's sample tables, and corrects the lengths of the boxes around it."""
+    start = data.rfind(name)
+    end = start - 4 + int.from_bytes(data[start - 4 : start])
+    for at in [data.rfind(box) - 4 for box in (b"moov", b"trak", b"mdia", b"minf", b"stbl", name)]:
+        data[at : at + 4] = (int.from_bytes(data[at : at + 4]) + len(table) - (end - start)).to_bytes(4)
+    data[start:end] = table
+
+
 def test_a_known_performance_is_recovered(performance, film):
     (true, pictures), shares = performance, []
     take = lifemask.track(film(pictures), progress=lambda share, step: shares.append(share))
@@ -104,11 +113,8 @@ def test_a_phones_clip_is_turned_upright_and_keeps_its_uneven_times(face, film):
     upright = face[:, :192]
     data = bytearray((path := film([np.rot90(upright)] * 4, rate=10)).read_bytes())
     struct.pack_into(">9i", data, data.rfind(b"tkhd") + 44, 0, 1 << 16, 0, -1 << 16, 0, 0, 0, 0, 1 << 30)
-    table = data.rfind(b"stts")
-    (tick,) = struct.unpack_from(">i", data, table + 16)
-    data[table + 8 : table + 20] = struct.pack(">5i", 2, 2, tick // 2, 2, 3 * tick // 2)
-    for box in (b"moov", b"trak", b"mdia", b"minf", b"stbl", b"stts"):
-        struct.pack_into(">i", data, at := data.rfind(box) - 4, struct.unpack_from(">i", data, at)[0] + 8)
+    (tick,) = struct.unpack_from(">i", data, data.rfind(b"stts") + 16)
+    rewrite_table(data, b"stts", b"stts" + struct.pack(">6i", 0, 2, 2, tick // 2, 2, 3 * tick // 2))
     path.write_bytes(data)
     with video.open_video(path) as clip:
         times, pictures = zip(*((time, clip.picture().pixels) for time in clip.times()), strict=True)
@@ -131,6 +137,11 @@ def test_a_clip_that_is_cut_off_is_refused(face, film, suffix):
     path.write_bytes(path.read_bytes()[:5001])
     with pytest.raises(lifemask.VideoError, match="is cut off"):
         lifemask.track(path)
+
+
+def test_an_impossible_seek_raises_nothing_inside_opencv(sample):
+    with video._Stream(sample.open("rb", buffering=0)) as stream:
+        assert (stream.seek(-1), stream.seek(5)) == (-1, 5)
 
 
 def test_bad_input_gets_one_message(face, film, sample, tmp_path, capfd):

@@ -46,7 +46,7 @@ def steadiness(take: Take) -> dict[str, float]:
 
 
 def _rendered(model: MorphableModel, run: Run) -> str:
-    rows = {}
+    rows: dict[str, dict[str, float]] = {}
     with TemporaryDirectory() as scratch:
         for seed in counted(run.first(SEEDS)):
             true = script(model.expression_names, SECONDS, rng := np.random.default_rng(seed))

@@ -10,7 +10,7 @@ MATROSKA, SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 PACK = b"\x00\x00\x01\xba"  # of an MPEG program stream
 STREAMS = (b"\x00\x00\x01\xb3", b"\x30\x26\xb2\x75", b"FLV\x01", b"OggS")  # bare MPEG, then WMV
 PACKETS = ((0, 188), (4, 192))  # where a transport stream's marks start, and their spacing
-MAX_BOXES = 100_000
+MAX_PARTS = 100_000
 
 
 def check_container(file: BinaryIO, name: str) -> None:
@@ -23,7 +23,7 @@ def check_container(file: BinaryIO, name: str) -> None:
     elif start.startswith(MATROSKA):
         stated = _end_of_segment(start)
     elif start.startswith(PACK):
-        stated = _end_of_packs(file, size)
+        stated = _end_of_packs(file)
     elif steps := [step for first, step in PACKETS if start[first::step][:5] == b"GGGGG" and 0 in start]:
         stated = size + -size % steps[0]
     elif start.startswith(STREAMS):
@@ -36,7 +36,7 @@ def check_container(file: BinaryIO, name: str) -> None:
 
 def _end_of_boxes(file: BinaryIO, size: int) -> int:
     end = 0
-    for _ in range(MAX_BOXES):
+    for _ in range(MAX_PARTS):
         file.seek(min(end, size))
         box = file.read(16)
         length = int.from_bytes(box[8:] if box[:4] == b"\0\0\0\1" else box[:4])
@@ -46,16 +46,18 @@ def _end_of_boxes(file: BinaryIO, size: int) -> int:
     return end
 
 
-def _end_of_packs(file: BinaryIO, size: int) -> int:
-    offset = file.seek(max(size - 2**17, 0))
-    tail = file.read()
-    end = tail.rfind(PACK)
-    if not 0 <= end < len(tail) - 14:
-        return 0
-    end += 14 + tail[end + 13] % 8 if tail[end + 4] >> 6 else 12  # MPEG-2's header, or MPEG-1's
-    while tail[end : end + 3] == PACK[:3] and tail[end + 3 : end + 4] > PACK[3:]:
-        end += 6 + int.from_bytes(tail[end + 4 : end + 6])
-    return offset + end
+def _end_of_packs(file: BinaryIO) -> int:
+    end = 0
+    for _ in range(MAX_PARTS):
+        file.seek(end)
+        header = file.read(14).ljust(14, b"\0")
+        if header[:3] != PACK[:3] or header[:4] < PACK:
+            break
+        if header.startswith(PACK):
+            end += 14 + header[13] % 8 if header[4] >> 6 else 12  # MPEG-2's, or MPEG-1's
+        else:
+            end += 6 + int.from_bytes(header[4:6])
+    return end
 
 
 def _end_of_segment(start: bytes) -> int:

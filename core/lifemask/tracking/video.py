@@ -3,7 +3,9 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
+from typing import cast
 
 import cv2
 
@@ -20,6 +22,15 @@ RETRIES = 100  # damaged frames in a row
 
 # FFmpeg would print its own complaints beside our one message.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+
+
+class _Stream(BufferedReader):
+    def seek(self, offset: int, whence: int = os.SEEK_SET, /) -> int:
+        """A damaged file can point anywhere, and an exception here would crash OpenCV."""
+        try:
+            return super().seek(offset, whence)
+        except (OSError, ValueError):
+            return -1
 
 
 class Video:
@@ -83,10 +94,11 @@ class Video:
 def open_video(path: str | os.PathLike[str]) -> Iterator[Video]:
     with open_input(path, VideoError) as file:
         check_container(file, name := Path(path).name)
-        file.seek(0)
+        file.raw.seek(0)
         # FFmpeg gets the open file, since it would take some names for addresses or patterns.
         with _quietly():
-            capture = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, min(usable_cpus(), 4)])
+            stream = cast("cv2.IStreamReader", _Stream(file.raw))
+            capture = cv2.VideoCapture(stream, cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, min(usable_cpus(), 4)])
         try:
             yield Video(capture, name)
         finally:
