@@ -3,6 +3,19 @@
 import numpy as np
 
 from lifemask.arrays import FloatArray
+from lifemask.fitting.pose import Pose
+from lifemask.geometry.mesh import unit
+from lifemask.geometry.rigid import rotation_from_vector
+
+TO_THE_AXIS = np.array(
+    [0, 0, -0.08]
+)  # metres from the middle of the face to where the head turns, just before the ears
+
+
+def head_angles(pose: Pose) -> FloatArray:
+    """From the line of sight to its axis. The face swings off that line, and so seems to turn a tenth further."""
+    x, y, _ = unit(pose.camera.view(pose.pivot + TO_THE_AXIS))
+    return yaw_pitch_roll(rotation_from_vector(np.array([-y, x, 0])) @ pose.rotation)
 
 
 def yaw_pitch_roll(rotation: FloatArray) -> FloatArray:

@@ -17,7 +17,7 @@ from lifemask.perception.networks import Networks
 from lifemask.perception.observation import Observation
 from lifemask.perception.photo import Photo
 from lifemask.perception.regression import Regression
-from lifemask.tracking.angles import yaw_pitch_roll
+from lifemask.tracking.angles import head_angles
 
 PUPIL_CAUTION = 0.12  # two points alone would not move the gaze against its prior
 # Measured on renders: the network leaves shut eyes a fifth open, and sees half of a sideways look.
@@ -43,7 +43,7 @@ def solve_frame(fixed: MorphableModel, photo: Photo, face: Regression, networks:
     # A second step would change the weights by about 0.01.
     terms = static_terms(fixed, view, frame, RECIPES["dense"], 1)
     [view] = take_step([view], [terms], np.zeros((0, 0)), expression_prior(fixed.expression_names))
-    return np.r_[view.expression, yaw_pitch_roll(view.pose.rotation)]
+    return np.r_[view.expression, head_angles(view.pose)]
 
 
 def at_true_size(weights: FloatArray, names: tuple[str, ...]) -> FloatArray:
