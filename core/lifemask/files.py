@@ -11,6 +11,8 @@ from pathlib import Path
 
 from lifemask.errors import LifemaskError, OutputError
 
+DRAFT_PREFIX, DRAFT_BYTES = ".lifemask-", 6
+
 
 def open_input(path: str | os.PathLike[str], failure: type[LifemaskError]) -> BufferedReader:
     """Only a plain local file: a device or a pipe could block for ever."""
@@ -24,8 +26,6 @@ def open_input(path: str | os.PathLike[str], failure: type[LifemaskError]) -> Bu
         return Path(path).open("rb")
     except (OSError, ValueError) as error:
         raise failure(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
-
-DRAFT_PREFIX, DRAFT_BYTES = ".lifemask-", 6
 
 
 def check_output(path: Path, suffixes: Collection[str]) -> str:

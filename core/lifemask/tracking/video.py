@@ -94,7 +94,7 @@ class Video:
 def open_video(path: str | os.PathLike[str]) -> Iterator[Video]:
     with open_input(path, VideoError) as file:
         check_container(file, name := Path(path).name)
-        file.raw.seek(0)
+        file.raw.seek(0, os.SEEK_SET)
         # FFmpeg gets the open file, since it would take some names for addresses or patterns.
         with _quietly():
             stream = cast("cv2.IStreamReader", _Stream(file.raw))
