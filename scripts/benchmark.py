@@ -22,6 +22,7 @@ INTERFACES = {
     "glb": "Python, fit, texture and .glb",
     "command": "Command, to .glb",
     "blender": "Blender operator",
+    "blender five": "Blender operator, 5 photos",
 }
 
 
@@ -37,7 +38,7 @@ def main() -> None:
     print(f"\n| Interface | Photo | First, s | Later, s | Later, R | Peak MB |\n{'|---' * 6}|")
     with tempfile.TemporaryDirectory() as name:
         scratch, archive = Path(name), Path()
-        if "blender" in options.interfaces:
+        if any(name.startswith("blender") for name in options.interfaces):
             archive = build_zip(this_platform(), NEAREST_PYTHON, build_library(scratch), scratch / "zip")
         for label, size in SIZES.items():
             photo = scratch / f"{label}.jpg"

@@ -68,12 +68,13 @@ def solve(photo: str) -> None:
     pliable(embedded_model()).shape(fit(embedded_model(), [seen], "edges")[0].identity)
 
 
-def blender(archive: str, photo: str, model: str, build_only: bool) -> Callable[[str], Any]:
+def blender(archive: str, photo: str, model: str, interface: str) -> Callable[[str], Any]:
     import bpy
 
     bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
-    if not build_only:
-        return lambda photo: bpy.ops.lifemask.reconstruct(filepath=photo, model=model)
+    files = [{"name": Path(photo).name}] * (5 if interface == "blender five" else 1)
+    if interface != "build":
+        return lambda photo: bpy.ops.lifemask.reconstruct(filepath=photo, files=files, model=model)
     from lifemask.blender.convert import to_parcel
 
     parcel = to_parcel(python(photo, model=model), with_photos=True)
@@ -95,14 +96,14 @@ def main(interface: str, photo: str, archive: str, model: str) -> None:
             "glb": partial(python, output=output, model=model),
             "command": lambda photo: subprocess.run([*command, photo], check=True),
         }
-        run, seconds = runs.get(interface) or blender(archive, photo, model, interface == "build"), []
+        run, seconds = runs.get(interface) or blender(archive, photo, model, interface), []
         for _ in range(2 if interface == "fifty" else 1 + REPEATS):
             start = time.perf_counter()
             run(photo)
             seconds.append(time.perf_counter() - start)
-    if interface == "blender":
+    if interface.startswith("blender"):
         sys.modules[EXTENSION].worker.stop()  # only an ended child is counted
-    counted = resource.RUSAGE_CHILDREN if interface in ("command", "blender") else resource.RUSAGE_SELF
+    counted = resource.RUSAGE_CHILDREN if interface.startswith(("command", "blender")) else resource.RUSAGE_SELF
     megabytes = resource.getrusage(counted).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     print("RESULT", json.dumps([seconds[0], statistics.median(seconds[1:]), megabytes]), flush=True)
 

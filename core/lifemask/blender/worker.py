@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 import lifemask
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 
 
 def serve() -> None:
-    with suppress(lifemask.LifemaskError):  # the first job meets the same error, and can report it
+    with suppress(lifemask.LifemaskError, ImportError):  # the first job meets the same error, and can report it
         _warm_up()
     for line in sys.stdin:
         job = Job(**json.loads(line))
@@ -27,6 +28,8 @@ def serve() -> None:
 def _warm_up() -> None:
     """Loads the libraries while the user is still choosing a photo."""
     _ = lifemask.reconstruct
+    for later in ("blender.convert", "avatar.texture.bake", "avatar.rig.skeleton"):
+        import_module(f"lifemask.{later}")
 
 
 def _run(job: Job) -> "MorphableModel | None":
