@@ -28,17 +28,17 @@ def render(scratch: Path, photo: Path) -> list[Image.Image]:
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.lifemask.reconstruct(filepath=str(photo))
     scene, head = bpy.context.scene, bpy.context.active_object
-    bpy.ops.object.light_add(type="SUN", rotation=(1.1, 0, -0.5))
-    bpy.context.object.data.angle, bpy.context.object.data.energy = 0.8, 1.3
+    bpy.ops.object.light_add(type="SUN", rotation=(1.25, 0, -0.35))
+    bpy.context.object.data.angle, bpy.context.object.data.energy = 0.8, 2.6
     bpy.ops.object.camera_add(location=(0, -1, 0.118), rotation=(math.pi / 2, 0, 0))
     scene.camera, scene.world = bpy.context.object, bpy.data.worlds.new("World")
     scene.camera.data.lens, scene.world.color = 100, (0.7, 0.7, 0.7)
     scene.render.engine, scene.cycles.samples, scene.view_settings.view_transform = "CYCLES", 32, "Standard"
     scene.render.resolution_x, scene.render.resolution_y = WIDTH, HEIGHT
-    pictures = []
+    pictures, rig = [], head.parent
     for turn, weights in POSES:
-        head.rotation_euler.z = math.radians(turn)
-        head.location.x = -0.04 * math.sin(head.rotation_euler.z)  # it turns about the neck, behind its middle
+        rig.rotation_euler.z = math.radians(turn)
+        rig.location.x = -0.04 * math.sin(rig.rotation_euler.z)  # it turns about the neck, behind its middle
         for key in head.data.shape_keys.key_blocks:
             key.value = weights.get(key.name, 0)
         scene.render.filepath = str(scratch / "pose.png")

@@ -73,7 +73,7 @@ def reconstruct(
     warnings += [f"{miss} It was left out." for miss in misses]
     if method != "fast":
         warnings += stranger_warnings(observations)
-    return Head(model, fit(model, observations, method), observations, warnings, finish)
+    return Head(model, fit(model, observations, method), observations, warnings, finish, regressed=method == "fast")
 
 
 def check_options(count: int, method: str, model: object, networks: object, face: int, box: Box | None) -> None:

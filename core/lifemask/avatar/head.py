@@ -54,10 +54,11 @@ class Head:
         observations: list[Observation],
         warnings: list[str],
         finish: Finish = Finish(),  # noqa: B008  it is frozen
+        regressed: bool = False,
     ) -> None:
         self.model, self.warnings, self._finish = model, warnings, finish
         self._source = model.working if finish.light else model  # whose vertices the head has, all or some
-        self._shape = Shape(self._source, fits[0].identity)
+        self._shape = Shape(self._source, fits[0].identity, regressed)
         self.identity, self.correction = self._shape.identity, self._shape.correction
         self.topology: Topology = model.topology
         self._kept: IntArray | slice = slice(None)

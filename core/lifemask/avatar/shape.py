@@ -1,7 +1,7 @@
 """One person's neutral head and ARKit keys, on the working mesh and on the model's own."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from lifemask.model.morphable import MorphableModel
 class Shape:
     model: MorphableModel
     coefficients: FloatArray  # of `fitted`
+    regressed: bool = False  # such heads stay so near the mean that its seating serves
 
     @property
     def identity(self) -> FloatArray:
@@ -32,7 +33,8 @@ class Shape:
 
     @cached_property
     def working_neutral(self) -> FloatArray:
-        return seat_parts(self.model.working, self.fitted.shape(self.coefficients))
+        model, neutral = self.model.working, self.fitted.shape(self.coefficients)
+        return neutral + _seating_of_the_mean(model) if self.regressed else seat_parts(model, neutral)
 
     @cached_property
     def working_keys(self) -> FloatArray:
@@ -56,3 +58,8 @@ class Shape:
         keys = close_blinks(keys, model.expression_names, model.lines, self.neutral, most=1)
         seal_lids(model, self.neutral, keys)
         return keys
+
+
+@lru_cache(maxsize=4)
+def _seating_of_the_mean(model: MorphableModel) -> FloatArray:
+    return seat_parts(model, model.mean) - model.mean
