@@ -35,7 +35,9 @@ def fill_in(values: FloatArray, known: BoolArray, pairs: IntArray, weights: Floa
     filled = np.where(known[:, None], values.reshape(len(values), -1), 0)
     if not known.all():
         rows = laplacian(pairs, len(values), np.ones(len(pairs)) if weights is None else weights)[~known]
-        filled[~known] = solve_symmetric(rows[:, ~known], np.full(rows.shape[0], LEAK), -(rows @ filled))
+        filled[~known] = solve_symmetric(
+            rows[:, ~known], np.full(rows.shape[0], LEAK), -(rows.astype(filled.dtype) @ filled)
+        )
     return filled.reshape(values.shape)
 
 

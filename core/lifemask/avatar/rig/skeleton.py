@@ -7,13 +7,11 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import laplacian
-from scipy.sparse.linalg import spsolve
 
 from lifemask.arrays import FloatArray
 from lifemask.avatar.rig.anatomy import Eye, anatomy_of, key_of
 from lifemask.avatar.shape_keys import resize_keys
+from lifemask.geometry.graph import fill_in
 from lifemask.geometry.mesh import dot, edges, smoothstep
 from lifemask.geometry.rigid import Similarity
 from lifemask.model.morphable import MorphableModel
@@ -89,11 +87,10 @@ def _skull_share(model: MorphableModel) -> FloatArray:
     pairs, size = edges(model.topology.triangles)[0], len(model.mean)
     spans = model.mean[pairs[:, 0]] - model.mean[pairs[:, 1]]
     stiffness = (dot(spans, spans) + 1e-12) ** -0.5
-    system = laplacian(coo_matrix((stiffness, pairs.T), (size, size)), symmetrized=True).tocsr()
     nape = model.regions["scalp"] * (model.mean[:, 1] < _skull_joint(model, model.mean)[1] + NAPE_HEIGHT)
-    share = 1.0 * (model.regions["neck"] + nape < 0.5)
-    free = np.setdiff1d(np.flatnonzero(share == 0), anatomy_of(model).neck_loop)
-    share[free] = spsolve(system[free][:, free], -system[free] @ share)
+    skull = model.regions["neck"] + nape < 0.5
+    known = skull | np.isin(np.arange(size), anatomy_of(model).neck_loop)
+    share = fill_in(1.0 * skull, known, pairs, stiffness)
     return (share + smoothstep(0, 1, share)) / 2
 
 

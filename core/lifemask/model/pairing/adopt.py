@@ -13,7 +13,7 @@ from lifemask.geometry.nearest import Surface
 from lifemask.geometry.surface import SurfacePoints
 from lifemask.model.morphable import MorphableModel, OwnParameters, StandIn, Topology, blend
 from lifemask.model.native import PARTS, NativeModel
-from lifemask.model.pairing.binding import Grouped, at_the_mouth, bind, with_pieces_aligned
+from lifemask.model.pairing.binding import Grouped, apart, bind, with_pieces_aligned
 from lifemask.model.pairing.groups import PART_OF_GROUP, Group
 from lifemask.model.pairing.lids import find_lids, retract_eyes
 from lifemask.model.pairing.overlay import overlay
@@ -84,7 +84,7 @@ def adopt(native: NativeModel, progress: Callable[[float, str], None] = lambda s
 def _joined(head: Grouped, lips: FloatArray) -> IntArray:
     """The edges that do not bridge the lips, or lid and eyeball."""
     pairs = edges(head.triangles)[0]
-    groups = np.where((head.groups > Group.LOWER) | at_the_mouth(head.vertices, lips), head.groups, -1)[pairs]
+    groups = apart(head, lips)[pairs]
     plain_skin = (groups.min(axis=1) < 0) & (groups.max(axis=1) <= Group.LOWER)
     return pairs[(groups[:, 0] == groups[:, 1]) | plain_skin]
 

@@ -21,17 +21,18 @@ class Grouped:
     groups: IntArray  # (V,)
 
 
-def at_the_mouth(vertices: FloatArray, lips: FloatArray) -> BoolArray:
-    """Elsewhere, the skin's two groups are one."""
-    x, _, z = vertices.T
-    return (x > lips[0, 0] - MOUTH_MARGIN) & (x < lips[-1, 0] + MOUTH_MARGIN) & (z > lips[0, 2] - MOUTH_DEPTH)
+def apart(head: Grouped, lips: FloatArray) -> IntArray:
+    """Each vertex's group, or -1 for skin away from the mouth, where the skin's two groups are one."""
+    x, _, z = head.vertices.T
+    at_the_mouth = (x > lips[0, 0] - MOUTH_MARGIN) & (x < lips[-1, 0] + MOUTH_MARGIN) & (z > lips[0, 2] - MOUTH_DEPTH)
+    return np.where((head.groups > Group.LOWER) | at_the_mouth, head.groups, -1)
 
 
 def bind(head: Grouped, onto: Grouped, lips: FloatArray) -> SurfacePoints:
     """A point of `onto` for each vertex of `head`. A group that `onto` lacks is tied to its skin."""
     normals, corners = vertex_normals(head.vertices, head.triangles), onto.groups[onto.triangles]
     skin = (corners <= Group.LOWER).all(axis=1)
-    wanted = np.where((head.groups > Group.LOWER) | at_the_mouth(head.vertices, lips), head.groups, -1)
+    wanted = apart(head, lips)
     tied = SurfacePoints(np.zeros((len(wanted), 3), np.int32), np.zeros((len(wanted), 3)))
     for group in np.unique(wanted):
         members, usable = wanted == group, (corners == group).any(axis=1) & (skin | (group > Group.LOWER))

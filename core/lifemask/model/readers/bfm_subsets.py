@@ -4,11 +4,10 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse.linalg import splu
 
 from lifemask.arrays import FloatArray, IntArray
-from lifemask.geometry.mesh import half_edges
+from lifemask.geometry.graph import fill_in
+from lifemask.geometry.mesh import edges
 from lifemask.model.readers.flaws import MAX_VERTICES, Flaw, reading
 from lifemask.model.readers.matlab import open_mat
 from lifemask.model.readers.names import CROPS, FROM_DEEP3D, FROM_FACE3D, TRIMS, UVS, beside
@@ -74,14 +73,6 @@ def _index_lists(main: Path, known: Mapping[str, tuple[str, int]]) -> Iterator[I
 
 def _filled(values: FloatArray, kept: IntArray, quads: IntArray, vertices: int) -> FloatArray:
     """Gives each dropped vertex the mean of its neighbours, dropped ones included."""
-    dropped = np.setdiff1d(np.arange(vertices), kept)
-    starts, ends = half_edges(quads[:, :3]).T
-    links = sparse.csr_matrix((np.ones(len(starts), bool), (starts, ends)), (vertices, vertices))
-    links = (links + links.T)[dropped].astype(np.float32)
-    # The small excess leaves at zero any piece that touches no kept vertex.
-    laplacian = sparse.diags(np.ravel(links.sum(axis=1)).astype(float) + 1e-9) - links[:, dropped]
     whole = np.zeros((vertices, *values.shape[1:]), values.dtype)
     whole[kept] = values
-    rows = whole.reshape(vertices, -1)
-    rows[dropped] = splu(laplacian.tocsc()).solve((links @ rows).astype(float))
-    return whole
+    return fill_in(whole, np.isin(np.arange(vertices), kept), edges(quads[:, :3])[0])
