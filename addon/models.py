@@ -77,7 +77,7 @@ class LIFEMASK_OT_choose_model(Waiting):
         return {"RUNNING_MODAL"}
 
     def begin(self) -> worker.Task:
-        return worker.Task(None, self._path())
+        return worker.Task("", self._path())
 
     def finish(self, context: Context, task: worker.Task) -> None:
         preferences().model = self._path()

@@ -56,7 +56,7 @@ class LIFEMASK_OT_reconstruct(Waiting):
     def begin(self) -> worker.Task:
         model = self.model if self.properties.is_property_set("model") else models.preferences().model
         options = {name: getattr(self, name) for name in ("method", "face", *vars(Finish()))}
-        return worker.Task(self._photos(), bpy.path.abspath(model), **options)
+        return worker.Task("reconstruct", model, photos=[*map(worker.absolute, self._photos())], **options)
 
     def _photos(self) -> list[str]:
         folder = self.directory or str(Path(bpy.path.abspath(self.filepath)).parent)

@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import tempfile
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import bpy
@@ -23,6 +24,11 @@ current: "Task | None" = None
 def cache_folder() -> str:
     """An extension keeps its files where Blender can remove them with it."""
     return os.environ.get(CACHE_VARIABLE) or bpy.utils.extension_path_user(__package__)
+
+
+def absolute(path: str) -> str:
+    """The child keeps the folder that it started in, while scripts may change Blender's."""
+    return os.path.abspath(bpy.path.abspath(path))  # noqa: PTH100
 
 
 def start() -> "subprocess.Popen[bytes]":
@@ -55,24 +61,25 @@ def stop() -> None:
 class Task:
     """A job under way. Closing it cancels what is left and deletes its files."""
 
-    def __init__(self, photos: list[str] | None, model: str, **options: object) -> None:
+    def __init__(self, work: str, model: str, files: dict[str, bytes] | None = None, **arguments: object) -> None:
+        """`files` are put in the job's folder. Paths among the arguments must come from `absolute`."""
         global current
         if current:
             raise LifemaskError("Lifemask is still at work. Wait for it, or press Esc to cancel it.")
         self._process = start()
         self._folder = tempfile.TemporaryDirectory(prefix="lifemask-", dir=bpy.app.tempdir or None)
-        # The child keeps the folder that it started in, while scripts may change Blender's.
-        photos = photos and [os.path.abspath(photo) for photo in photos]  # noqa: PTH100
-        self._job = Job(self._folder.name, photos, model and os.path.abspath(model), options)  # noqa: PTH100
+        for name, data in (files or {}).items():
+            Path(self._folder.name, name).write_bytes(data)
+        self.job = Job(self._folder.name, work, model and absolute(model), arguments)
         self.status = Status()
         assert self._process.stdin
-        self._process.stdin.write(json.dumps(vars(self._job)).encode() + b"\n")
+        self._process.stdin.write(json.dumps(vars(self.job)).encode() + b"\n")
         current = self
 
     def poll(self) -> bool:
         """Whether it is finished."""
         exit_status = self._process.poll()
-        self.status = self._job.status()
+        self.status = self.job.status()
         if self.status.error:
             raise LifemaskError(self.status.error)
         if exit_status is not None and not self.status.finished:
@@ -82,7 +89,7 @@ class Task:
     def parcel(self) -> "Parcel":
         from lifemask.blender.parcel import Parcel
 
-        return Parcel.read(self._job.result)
+        return Parcel.read(self.job.result)
 
     def close(self) -> None:
         global current

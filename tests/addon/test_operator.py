@@ -161,10 +161,10 @@ def test_a_failure_while_building_leaves_nothing(bpy, addon, reconstruct, monkey
 
 def test_the_worker_comes_back_after_a_cancel_and_a_crash(addon, reconstruct, sample):
     child = addon.worker.start()
-    addon.worker.Task([str(sample)], "").close()
+    addon.worker.Task("reconstruct", "", photos=[str(sample)]).close()
     assert child.poll() is not None
 
-    task, child = addon.worker.Task([str(sample)], ""), addon.worker.start()
+    task, child = addon.worker.Task("reconstruct", "", photos=[str(sample)]), addon.worker.start()
     child.kill()
     child.wait()
     with pytest.raises(addon.worker.LifemaskError, match="worker stopped"):

@@ -4,6 +4,7 @@ Files, unlike pipes, can be polled on every platform without a thread.
 """
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -25,13 +26,13 @@ class Status:
 @dataclass(frozen=True)
 class Job:
     folder: str  # private to this job
-    photos: list[str] | None  # None only loads the model
+    work: str  # a module of `lifemask.blender.work`, or empty to load the model alone
     model: str  # a path, or empty for the embedded head
-    options: dict[str, Any]  # for `reconstruct`
+    arguments: dict[str, Any]
 
     @property
     def result(self) -> Path:
-        return Path(self.folder, "head.npz")
+        return Path(self.folder, "result.npz")
 
     @property
     def _log(self) -> Path:
@@ -40,6 +41,10 @@ class Job:
     def report(self, status: Status) -> None:
         with self._log.open("a") as log:
             log.write(json.dumps(vars(status)) + "\n")
+
+    def reporter(self, part: float) -> Callable[[float, str], None]:
+        """A `progress` for what takes that part of the job."""
+        return lambda share, step: self.report(Status(part * share, step))
 
     def status(self) -> Status:
         whole_lines = self._log.read_text().split("\n")[:-1] if self._log.exists() else []

@@ -2,7 +2,6 @@
 
 import json
 import sys
-from collections.abc import Callable
 from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -28,22 +27,15 @@ def serve() -> None:
 def _warm_up() -> None:
     """Loads the libraries while the user is still choosing a photo."""
     _ = lifemask.reconstruct
-    for later in ("blender.convert", "avatar.texture.bake", "avatar.rig.skeleton"):
+    for later in ("blender.work.reconstruct", "avatar.texture.bake", "avatar.rig.skeleton"):
         import_module(f"lifemask.{later}")
 
 
 def _run(job: Job) -> "MorphableModel | None":
-    def reporter(part: float) -> Callable[[float, str], None]:
-        return lambda share, step: job.report(Status(part * share, step))
-
-    model = lifemask.load_model(job.model, reporter(0.95)) if job.model else None
-    if job.photos is not None:
-        head = lifemask.reconstruct(job.photos, model=model, progress=reporter(0.6), **job.options)
-
-        from lifemask.blender.convert import to_parcel
-
-        job.report(Status(0.6, "Baking the texture"))
-        to_parcel(head, with_photos=True).write(job.result)
+    model = lifemask.load_model(job.model, job.reporter(0.95)) if job.model else None
+    if job.work:
+        _ = lifemask.reconstruct  # says so if a library will not load
+        import_module(f"lifemask.blender.work.{job.work}").run(job, model)
     name, terms = model.name if model else "", model.own.terms if model and model.own else ""
     job.report(Status(1, model_name=name, model_terms=terms))
     return model
