@@ -8,9 +8,9 @@ import bpy
 for _name in [name for name in sys.modules if name.partition(".")[0] == "lifemask"]:
     del sys.modules[_name]
 
-from . import attach, command, export, expression, menus, models, panels, reconstruct, views, worker  # noqa: E402
+from . import animate, attach, command, export, expression, menus, models, panels, reconstruct, views, worker  # noqa: E402
 
-MODULES = models, reconstruct, views, expression, attach, export, panels, menus
+MODULES = models, reconstruct, views, expression, attach, export, panels, animate, menus
 CLASSES = [each for module in MODULES for each in module.CLASSES]
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(CLASSES)
 _commands: list[object] = []
@@ -19,6 +19,7 @@ _commands: list[object] = []
 def register() -> None:
     _register_classes()
     bpy.types.VIEW3D_MT_add.append(menus.draw_add_menu)
+    bpy.types.TOPBAR_MT_file_import.append(menus.draw_import_menu)
     bpy.types.TOPBAR_MT_file_export.append(menus.draw_export_menu)
     _commands.append(bpy.utils.register_cli_command("lifemask", command.run))
 
@@ -27,5 +28,6 @@ def unregister() -> None:
     worker.stop()
     bpy.utils.unregister_cli_command(_commands.pop())
     bpy.types.TOPBAR_MT_file_export.remove(menus.draw_export_menu)
+    bpy.types.TOPBAR_MT_file_import.remove(menus.draw_import_menu)
     bpy.types.VIEW3D_MT_add.remove(menus.draw_add_menu)
     _unregister_classes()

@@ -10,6 +10,7 @@ from lifemask.errors import LifemaskError
 from lifemask.evaluation.performance import perform, script, write_clip
 from lifemask.evaluation.protocol import Run, counted, table
 from lifemask.model.morphable import MorphableModel
+from lifemask.tracking.containers import VIDEO_SUFFIXES
 from lifemask.tracking.take import Take
 from lifemask.tracking.tracker import track
 
@@ -17,7 +18,6 @@ SEEDS, SECONDS = range(4), 8
 FRAME, PORTRAIT = (1280, 720), 480
 KEYS = {"jaw": "jawOpen", "blink": "eyeBlinkLeft", "smile": "mouthSmileLeft", "gaze": "eyeLookInLeft"}
 SHUT, FOUND = 0.9, 0.5  # a true blink's weight, and a tracked one's
-SUFFIXES = (".mp4", ".mov", ".mkv", ".webm", ".avi", ".mpg")
 
 
 def evaluate(folder: Path | None, model: MorphableModel, run: Run) -> str:
@@ -64,9 +64,9 @@ def _rendered(model: MorphableModel, run: Run) -> str:
 
 
 def _real(folder: Path, model: MorphableModel, run: Run) -> str:
-    paths = sorted(path for path in folder.glob("*") if path.suffix.lower() in SUFFIXES)
+    paths = sorted(path for path in folder.glob("*") if path.suffix.lower() in VIDEO_SUFFIXES)
     if not paths:
-        raise LifemaskError(f"{folder} is not a folder with videos ({', '.join(SUFFIXES)}).")
+        raise LifemaskError(f"{folder} is not a folder with videos ({', '.join(VIDEO_SUFFIXES)}).")
     return _table({path.name: steadiness(track(path, model=model)) for path in counted(run.first(paths))}, 4)
 
 

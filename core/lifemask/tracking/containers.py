@@ -5,6 +5,10 @@ from typing import BinaryIO
 
 from lifemask.errors import VideoError
 
+VIDEO_SUFFIXES = tuple(
+    f".{ending}"
+    for ending in "mp4 m4v mov 3gp mkv webm avi mpg mpeg mts m2ts ts wmv flv ogv".split()  # noqa: SIM905
+)
 FIRST_BOXES = (b"ftyp", b"moov", b"mdat", b"wide", b"free", b"skip")
 MATROSKA, SEGMENT = b"\x1a\x45\xdf\xa3", b"\x18\x53\x80\x67"
 PACK = b"\x00\x00\x01\xba"  # of an MPEG program stream

@@ -13,24 +13,10 @@ import numpy as np
 
 from lifemask.errors import TakeError
 from lifemask.files import open_input
+from lifemask.tracking.key_names import KEYS
 from lifemask.tracking.take import Take
 from lifemask.tracking.timecodes import elapsed, format_timecode, parse_timecode
 
-
-def _both(*keys: str) -> list[str]:
-    return [key + side for key in keys for side in ("Left", "Right")]
-
-
-_EYE = ("Blink", "LookDown", "LookIn", "LookOut", "LookUp", "Squint", "Wide")
-KEYS = (  # in the file's order
-    *(f"eye{key}{side}" for side in ("Left", "Right") for key in _EYE),
-    *("jawForward", "jawRight", "jawLeft", "jawOpen"),
-    *("mouthClose", "mouthFunnel", "mouthPucker", "mouthRight", "mouthLeft"),
-    *_both("mouthSmile", "mouthFrown", "mouthDimple", "mouthStretch"),
-    *("mouthRollLower", "mouthRollUpper", "mouthShrugLower", "mouthShrugUpper"),
-    *_both("mouthPress", "mouthLowerDown", "mouthUpperUp", "browDown"),
-    *("browInnerUp", *_both("browOuterUp"), "cheekPuff", *_both("cheekSquint", "noseSneer"), "tongueOut"),
-)
 ANGLE_COLUMNS = tuple(part + turn for part in ("Head", "LeftEye", "RightEye") for turn in ("Yaw", "Pitch", "Roll"))
 NAMES = tuple(sorted(KEYS))  # in the head's order
 MAX_BYTES = 400 * 10**6

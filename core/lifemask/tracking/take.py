@@ -70,6 +70,16 @@ class Take:
         check_output(Path(path), TAKE_SUFFIXES)
         write_files({Path(path): encode(self)})
 
+    def pack(self, path: Path) -> None:
+        """Hands all of it to another process, which calls `unpack`."""
+        np.savez(path, **vars(self))
+
+    @classmethod
+    def unpack(cls, path: Path) -> "Take":
+        with np.load(path) as archive:
+            fields = dict(archive)
+        return cls(**fields | {name: tuple(fields[name].tolist()) for name in ("names", "warnings")})
+
     def __repr__(self) -> str:
         return f"<Take: {len(self.times)} frames over {self.times[-1]:.2f} s, {self.seen.sum()} with the face>"
 

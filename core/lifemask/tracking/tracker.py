@@ -17,6 +17,7 @@ from lifemask.fitting.stages import fit
 from lifemask.model.morphable import MorphableModel
 from lifemask.model.storage import embedded_model
 from lifemask.perception.networks import TRAINED, Networks
+from lifemask.perception.observation import Observation
 from lifemask.pipeline import check_choices
 from lifemask.resources import usable_cpus
 from lifemask.tracking.following import Follower
@@ -50,8 +51,20 @@ def track(
     """
     check_choices(model, networks, face)
     model, networks = model or embedded_model(), networks or Networks({})
+    take, _ = record(video, _given_person(head, model), face, model, networks, progress)
+    return take.mirrored() if mirror else take
+
+
+def record(
+    video: str | os.PathLike[str],
+    person: Person | None,
+    face: int,
+    model: MorphableModel,
+    networks: Networks,
+    progress: Callable[[float, str], None],
+) -> tuple[Take, list[Observation]]:
+    """The take, and the frames that show the face best."""
     networks = Networks({name: networks[name].on_one_thread for name in TRAINED})
-    person = _given_person(head, model)
 
     def report(start: float, end: float, step: str, time: float) -> None:
         progress(start + (end - start) * min(time / (clip.stated_seconds or np.inf), 1), step)
@@ -75,7 +88,7 @@ def track(
     weights = at_true_size(person.weights(expressions), names)
     warnings = _warnings(clip, times, seen, face if follower.had_company else None)
     take = Take.bridging(times, seen, names, np.hstack([weights, angles, person.gaze(weights)]), warnings)
-    return take.mirrored() if mirror else take
+    return take, found.portraits
 
 
 def _given_person(head: object, model: MorphableModel) -> Person | None:
