@@ -1,52 +1,115 @@
-"""Times Lifemask through each interface on small and large photos. Run it on an idle Linux or macOS machine."""
+"""Times every feature, and the peers beside it, and prints the tables of docs/speed.md. For Linux or macOS."""
 
 import argparse
+import os
+import statistics
+import sys
 import tempfile
 from pathlib import Path
 
-from PIL import Image, ImageOps
-
-from build_extension import NEAREST_PYTHON, build_library, build_zip, this_platform
-from sources import ASSETS, ROOT
-from timing.trial import run_trial
+from lifemask.options import CACHE_VARIABLE
+from sources import ASSETS
+from timing import inputs, plan
+from timing.trial import Job, Timing, time_jobs
 from timing.unit import reference_network, time_network
 
-SIZES = {"1080x720": (1080, 720), "12 MP": (4000, 3000), "48 MP": (8000, 6000)}
-INTERFACES = {
-    "array": 'Python, `method="fast"`, from an array',
-    "fast": 'Python, `method="fast"`',
-    "solve": "Python, the solve alone",
-    "fit": "Python, fit",
-    "five": "Python, fit of 5 photos",
-    "fifty": "Python, fit of 50 photos",
-    "glb": "Python, fit, texture and .glb",
-    "command": "Command, to .glb",
-    "blender": "Blender operator",
-    "blender five": "Blender operator, 5 photos",
-}
+# Seconds for a job's repeats, and the longest job that is repeated.
+BUDGET, LONGEST = 1.0, 4.0
+PEERS_BUDGET, PEERS_LONGEST = 6.0, 60.0
+Pythons = dict[str, Path | None]  # for each module of jobs
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--photo", type=Path, default=ROOT / "samples/portrait.jpg")
-    parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
+    parser, names = argparse.ArgumentParser(description=__doc__), ["networks", *plan.FEATURES, "peers"]
+    parser.add_argument("features", nargs="*", metavar="FEATURE", help=f"{', '.join(names)} (default: all)")
+    parser.add_argument("--blender", type=Path, metavar="PYTHON", help="one that has bpy and pip, for Blender's rows")
+    parser.add_argument("--peers", type=Path, metavar="PYTHON", help="one that has mediapipe 0.10.21 and eos-py")
     options = parser.parse_args()
+    if unknown := set(options.features) - set(names):
+        parser.error(f"no such feature: {', '.join(unknown)}")
+    given = {"in_python": Path(sys.executable), "in_blender": options.blender, "in_peers": options.peers}
+    pythons = {module: python and python.absolute() for module, python in given.items()}
+    with tempfile.TemporaryDirectory() as scratch:
+        _work_in(scratch)
+        _rehearse(pythons)
+        for name in options.features or names:
+            if name == "networks":
+                print_networks()
+            elif name != "peers":
+                print_feature(name, pythons)
+            elif options.peers:
+                print_peers(pythons)
+
+
+def print_networks() -> None:
     unit = time_network(reference_network())
-    print(f"R = {1000 * unit:.2f} ms")
-    for path in sorted(ASSETS.glob("*.onnx")):
-        print(f"{path.name}: {time_network(path.read_bytes()) / unit:.2f} R")
-    print(f"\n| Interface | Photo | First, s | Later, s | Later, R | Peak MB |\n{'|---' * 6}|")
-    with tempfile.TemporaryDirectory() as name:
-        scratch, archive = Path(name), Path()
-        if any(name.startswith("blender") for name in options.interfaces):
-            archive = build_zip(this_platform(), NEAREST_PYTHON, build_library(scratch), scratch / "zip")
-        for label, size in SIZES.items():
-            photo = scratch / f"{label}.jpg"
-            ImageOps.pad(Image.open(options.photo).convert("RGB"), size).save(photo, quality=92)
-            for interface in options.interfaces:
-                first, later, megabytes = run_trial(interface, photo, archive, scratch)
-                figures = f"{first:.2f} | {later:.3f} | {later / unit:.1f} | {megabytes:.0f}"
-                print(f"| {INTERFACES[interface]} | {label} | {figures} |")
+    costs = {path.stem: time_network(path.read_bytes()) / unit for path in sorted(ASSETS.glob("*.onnx"))}
+    _print_head("R", *(f"`{name}`" for name in costs))
+    _print_row(f"{1000 * unit:.1f} ms", *(f"{cost:.2f} R" for cost in costs.values()))
+
+
+def print_feature(name: str, pythons: Pythons) -> None:
+    rows = plan.FEATURES[name]
+    print(f"\n### {name.title()}" + (f"\n\n{rows.__doc__}" if rows.__doc__ else ""))
+    _print_head("", "Cold, s", "Warm, s", "MB", *("Tenfold: cold, s", "Warm, s", "MB") * bool(rows.__doc__))
+    for row in rows():
+        sizes = [row.usual, row.usual | row.tenfold] if row.tenfold else [row.usual]
+        if jobs := [job for arguments in sizes if (job := _job(pythons, row.function, arguments))]:
+            timings = [time_jobs([job], BUDGET, 0 if row.once else LONGEST)[0] for job in jobs]
+            _print_row(row.label, *(cell for one in timings for cell in _cells(one, row.function.endswith("command"))))
+
+
+def print_peers(pythons: Pythons) -> None:
+    print("\n### Peers")
+    _print_head("Job", "Program", "Cold, s", "Warm, ms", "CPU, ms", "MB", "Speed, times the peer's")
+    for label, programs in plan.peers():
+        jobs = [job for call in programs.values() if (job := _job(pythons, *call))]
+        timings = time_jobs(jobs, PEERS_BUDGET, PEERS_LONGEST)
+        warm = [1000 * statistics.median(timing.seconds[1:]) for timing in timings]
+        for index, (program, timing) in enumerate(zip(programs, timings, strict=True)):
+            cold = "" if jobs[index].function.endswith("solve") else _short(timing.seconds[0])  # preparing warms it
+            used = 1000 * statistics.median(timing.processor_seconds[1:])
+            figures = cold, f"{warm[index]:,.0f}", f"{used:,.0f}", f"{timing.megabytes:,.0f}"
+            _print_row("" if index else label, program, *figures, _short(warm[0] / warm[index]) if index else "")
+
+
+def _work_in(scratch: str) -> None:
+    """Everything that a job writes goes there, bytecode included."""
+    tempfile.tempdir = scratch
+    for name in ("TMPDIR", "PYTHONPYCACHEPREFIX", "BLENDER_USER_RESOURCES", CACHE_VARIABLE):
+        os.environ[name] = tempfile.mkdtemp()
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
+
+def _rehearse(pythons: Pythons) -> None:
+    photo = {"photo": inputs.photo(*plan.MEDIUM)}
+    for call in (("in_python.rehearse", {}), ("in_blender.install", photo), ("in_peers.landmarks", photo)):
+        if job := _job(pythons, *call):
+            time_jobs([job], 0, 0)
+
+
+def _job(pythons: Pythons, function: str, arguments: dict) -> Job | None:
+    python = pythons[function.partition(".")[0]]
+    return Job(function, arguments, python) if python else None
+
+
+def _cells(timing: Timing, always_cold: bool) -> tuple[str, str, str]:
+    cold, warm = (statistics.median(timing.seconds), None) if always_cold else (timing.seconds[0], timing.later)
+    return _short(cold), _short(warm) if warm else "", f"{timing.megabytes:,.0f}"
+
+
+def _short(value: float) -> str:
+    return f"{value:.1f}" if value >= 1 else f"{value:#.2g}"
+
+
+def _print_head(*cells: str) -> None:
+    print()
+    _print_row(*cells)
+    print("|---" * len(cells) + "|")
+
+
+def _print_row(*cells: str) -> None:
+    print("|", " | ".join(cells), "|", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""Times one interface on one photo, in a process of its own. Prints the first and the later seconds, and peak MB."""
+"""Times a job in a process of its own, one run on each request, so that several jobs can take turns.
+
+A job is a function that prepares what is not to be timed and returns what is. Imports that count towards the first run
+are made inside that.
+"""
 
 import json
 import os
@@ -6,107 +10,86 @@ import resource
 import statistics
 import subprocess
 import sys
-import tempfile
 import time
-from collections.abc import Callable
-from functools import cache, partial
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
-from typing import Any
 
-REPEATS = 9
-EXTENSION = "bl_ext.user_default.lifemask"
-
-
-def run_trial(interface: str, photo: Path, archive: Path | str, scratch: Path, model: Path | str = "") -> list[float]:
-    environment = os.environ | {"BLENDER_USER_RESOURCES": tempfile.mkdtemp(dir=scratch)}
-    afresh = ["sh", "-c", '"$@"; exit', "sh"]  # a direct child would inherit this process's peak memory
-    output = subprocess.check_output(
-        [*afresh, sys.executable, __file__, interface, photo, archive, model], env=environment
-    )
-    return json.loads(output.split(b"RESULT")[1].splitlines()[0])
+MEGABYTE = 1e6 if sys.platform == "darwin" else 1e6 / 1024  # in ru_maxrss's units
+AFRESH = "sh", "-c", '"$@"; exit', "sh"  # a direct child would inherit this process's peak memory
+MOST_RUNS = 30
+SCRIPTS = Path(__file__).parents[1]
 
 
-@cache
-def loaded(model: str) -> Any:
-    import lifemask
-
-    return lifemask.load_model(model) if model else None
-
-
-def python(photo: Any, method: str = "edges", output: str = "", model: str = "") -> Any:
-    import lifemask
-
-    head = lifemask.reconstruct(photo, method=method, model=loaded(model))
-    assert len(head.vertices)
-    if output:
-        head.save(output)
-    return head
+@dataclass(frozen=True)
+class Job:
+    function: str  # "module.function" within this package
+    arguments: Mapping[str, object]
+    python: Path
 
 
-@cache
-def decoded(photo: str) -> Any:
-    from lifemask.perception.photo import load_photo
+@dataclass(frozen=True)
+class Timing:
+    seconds: list[float]
+    processor_seconds: list[float]  # of the job's own process
+    megabytes: float  # the peak of the largest process
 
-    return load_photo(photo).pixels
-
-
-@cache
-def observed(photo: str) -> Any:
-    import lifemask
-
-    return lifemask.reconstruct(photo).views[0].observation
+    @property
+    def later(self) -> float | None:
+        return statistics.median(self.seconds[1:]) if self.seconds[1:] else None
 
 
-def solve(photo: str) -> None:
-    """From the networks' outputs to the vertices, finding the edges included."""
-    from lifemask.fitting.correction import pliable
-    from lifemask.fitting.stages import fit
-    from lifemask.model.storage import embedded_model
-
-    seen = observed(photo)
-    del vars(seen)["edges"], vars(seen)["ridge"]
-    pliable(embedded_model()).shape(fit(embedded_model(), [seen], "edges")[0].identity)
-
-
-def blender(archive: str, photo: str, model: str, interface: str) -> Callable[[str], Any]:
-    import bpy
-
-    bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
-    files = [{"name": Path(photo).name}] * (5 if interface == "blender five" else 1)
-    if interface != "build":
-        return lambda photo: bpy.ops.lifemask.reconstruct(filepath=photo, files=files, model=model)
-    from lifemask.blender.convert import to_parcel
-
-    parcel = to_parcel(python(photo, model=model), with_photos=True)
-    return lambda _: sys.modules[f"{EXTENSION}.scene"].add_head(bpy.context, parcel)
+def time_jobs(jobs: Sequence[Job], budget: float, longest: float) -> list[Timing]:
+    """Repeats them in turn for `budget` seconds, or not at all if the first turn takes more than `longest`."""
+    with ExitStack() as stack:
+        children = [stack.enter_context(_start(job)) for job in jobs]
+        for child in children:
+            _answer(child)  # prepared
+        turns = [[_answer(child, "run") for child in children]]
+        end = time.perf_counter() + budget * (sum(wall for wall, _ in turns[0]) < longest)
+        while time.perf_counter() < end and len(turns) < MOST_RUNS:
+            turns.append([_answer(child, "run") for child in children])
+        peaks = [_answer(child, "end")[0] for child in children]
+    runs = zip(zip(*turns, strict=True), peaks, strict=True)
+    return [Timing([wall for wall, _ in its], [used for _, used in its], peak) for its, peak in runs]
 
 
-def main(interface: str, photo: str, archive: str, model: str) -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        output = str(Path(folder, "head.glb"))
-        command = [sys.executable, "-m", "lifemask", "reconstruct", "-o", output, *["--model", model] * bool(model)]
-        runs: dict[str, Callable[[str], Any]] = {
-            "array": lambda photo: python(decoded(photo), "fast"),
-            "fast": partial(python, method="fast"),
-            "solve": solve,
-            "load": lambda _: loaded.__wrapped__(model),
-            "fit": partial(python, model=model),
-            "five": lambda photo: python([photo] * 5),
-            "fifty": lambda photo: python([photo] * 50),
-            "glb": partial(python, output=output, model=model),
-            "command": lambda photo: subprocess.run([*command, photo], check=True),
-        }
-        run, seconds = runs.get(interface) or blender(archive, photo, model, interface), []
-        for _ in range(2 if interface == "fifty" else 1 + REPEATS):
-            start = time.perf_counter()
-            run(photo)
-            seconds.append(time.perf_counter() - start)
-    if interface.startswith("blender"):
-        sys.modules[EXTENSION].worker.stop()  # only an ended child is counted
-    counted = resource.RUSAGE_CHILDREN if interface.startswith(("command", "blender")) else resource.RUSAGE_SELF
-    megabytes = resource.getrusage(counted).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    print("RESULT", json.dumps([seconds[0], statistics.median(seconds[1:]), megabytes]), flush=True)
+def _start(job: Job) -> "subprocess.Popen[str]":
+    command = [*AFRESH, str(job.python), "-m", __name__, job.function, json.dumps(job.arguments, default=str)]
+    # Blender must find the library that its extension brings.
+    ours, pipe = job.python == Path(sys.executable), subprocess.PIPE
+    environment = {name: value for name, value in os.environ.items() if ours or name != "PYTHONPATH"}
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe, text=True, cwd=SCRIPTS, env=environment)
+
+
+def _answer(child: "subprocess.Popen[str]", request: str = "") -> list[float]:
+    assert child.stdin and child.stdout and child.stderr
+    if request:
+        print(request, file=child.stdin, flush=True)
+    if line := child.stdout.readline():
+        return json.loads(line)
+    raise RuntimeError(f"{child.args} failed:\n{child.stderr.read()}")
+
+
+def _serve(function: str, arguments: str) -> None:
+    answers, errors = (os.fdopen(os.dup(stream), "w", 1) for stream in (1, 2))
+    for stream in (1, 2):  # the programs' own chatter
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    sys.excepthook = lambda *error: import_module("traceback").print_exception(*error, file=errors)
+    module, name = function.split(".")
+    jobs = import_module(f"timing.{module}")
+    run = getattr(jobs, name)(**json.loads(arguments))
+    print([], file=answers)
+    while sys.stdin.readline() == "run\n":
+        start, used = time.perf_counter(), time.process_time()
+        run()
+        print([time.perf_counter() - start, time.process_time() - used], file=answers)
+    getattr(jobs, "end_children", lambda: None)()  # only an ended child is counted
+    peaks = (resource.getrusage(who).ru_maxrss for who in (resource.RUSAGE_SELF, resource.RUSAGE_CHILDREN))
+    print([max(peaks) / MEGABYTE], file=answers)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    _serve(*sys.argv[1:])

@@ -1,0 +1,66 @@
+"""Jobs for a Python that has `bpy`. They find the extension where `install` has left it."""
+
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import bpy
+
+EXTENSION = "bl_ext.user_default.lifemask"
+CHOOSING = 3  # seconds that the file browser is open
+Run = Callable[[], object]
+
+
+def install(photo: str) -> Run:
+    """Also makes a head and imports the command, which leaves the bytecode that any later use finds."""
+    from build_extension import NEAREST_PYTHON, build_library, build_zip, this_platform
+
+    scratch = Path(tempfile.mkdtemp())
+    archive = build_zip(this_platform(), NEAREST_PYTHON, build_library(scratch), scratch / "zip")
+    bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default", enable_on_install=True)
+    bpy.ops.lifemask.reconstruct(filepath=photo)
+    return lambda: sys.modules[EXTENSION].command.run(["reconstruct", photo, "-o", _fresh(".fbx")])
+
+
+def enable() -> Run:
+    return lambda: bpy.ops.preferences.addon_enable(module=EXTENSION)
+
+
+def reconstruct(photo: str, count: int = 1, model: str = "", browsing: bool = False) -> Run:
+    enable()()
+    if browsing:
+        sys.modules[EXTENSION].worker.start()  # as opening the file browser does
+        time.sleep(CHOOSING)
+    files = [{"name": Path(photo).name}] * count
+    return lambda: _finished(bpy.ops.lifemask.reconstruct(filepath=photo, files=files, model=model))
+
+
+def export(photo: str, suffix: str, model: str = "") -> Run:
+    reconstruct(photo, model=model)()
+    return lambda: _finished(bpy.ops.lifemask.export(filepath=_fresh(suffix)))
+
+
+def command(words: list[str], output: str) -> Run:
+    """As `blender --command lifemask`, once Blender itself has started."""
+    enable()()
+
+    def run() -> None:
+        if status := sys.modules[EXTENSION].command.run([*words, "-o", _fresh(output)]):
+            raise RuntimeError(f"exit status {status}")
+
+    return run
+
+
+def end_children() -> None:
+    sys.modules[EXTENSION].worker.stop()
+
+
+def _finished(result: set[str]) -> None:
+    if result != {"FINISHED"}:
+        raise RuntimeError(result)
+
+
+def _fresh(suffix: str) -> str:
+    return str(Path(tempfile.mkdtemp(), f"output{suffix}"))
