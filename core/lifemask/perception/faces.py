@@ -26,6 +26,7 @@ MAX_LEAN = np.radians(50)  # a detector's angle beyond this comes from a profile
 SMALL_FACE = 0.1  # of its window; beside one this small there may be others that the detector has missed
 SMALLEST_WINDOW = 400  # pixels
 MAX_LEVELS = 5
+CLOSE_UP = 0.3  # of a small photo; a face that only the far detector sees is no rival to one this large
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +53,7 @@ def find_faces(
                         faces = _with_detection(photo, networks, faces, detection, turn)
                 if sure := sum(face.score > SURE for face in faces):
                     turns = (turn,)  # the rest of the photo lies the same way
-                if sure >= wanted:
+                if sure >= wanted and (detector == "far_faces" or _is_close_up(photo, faces)):
                     break
             if sure:
                 break
@@ -63,6 +64,10 @@ def find_faces(
     # A clear bystander must not displace a subject in profile.
     kept = [face.found for face in faces if face in likely or face.found.box.side > 1.5 * largest]
     return sorted(kept, key=lambda found: -found.box.side)
+
+
+def _is_close_up(photo: Photo, faces: list[_Face]) -> bool:
+    return any(face.score > SURE and face.found.box.side > CLOSE_UP * max(photo.size) for face in faces)
 
 
 def face_in_box(photo: Photo, regressor: Network, box: FloatArray) -> Regression:
@@ -102,7 +107,9 @@ def _levels(photo: Photo) -> Iterator[list[tuple[list[Crop], str]]]:
     size = np.array(photo.size, float)
     whole = Crop(size / 2, size.max())
     # The margin lets the detector see a face that fills the frame.
-    yield [([whole], "far_faces"), ([whole.scaled(1.3)], "near_faces")]
+    passes = [([whole], "far_faces"), ([whole.scaled(1.3)], "near_faces")]
+    # A small photo is mostly a close-up, for which the near detector is both surer and cheaper.
+    yield passes[::-1] if whole.side < SMALLEST_WINDOW else passes
     for side in size.max() / 2 ** np.arange(1, MAX_LEVELS):
         if side < SMALLEST_WINDOW:
             return

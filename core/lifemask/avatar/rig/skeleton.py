@@ -11,7 +11,6 @@ import numpy as np
 from lifemask.arrays import FloatArray
 from lifemask.avatar.rig.anatomy import Eye, anatomy_of, key_of
 from lifemask.avatar.shape_keys import resize_keys
-from lifemask.geometry.graph import fill_in
 from lifemask.geometry.mesh import dot, edges, smoothstep
 from lifemask.geometry.rigid import Similarity
 from lifemask.model.morphable import MorphableModel
@@ -84,6 +83,8 @@ def _skin_weights(model: MorphableModel) -> FloatArray:
 
 def _skull_share(model: MorphableModel) -> FloatArray:
     """Harmonic over the neck, from 0 at its end to 1 at the face and scalp."""
+    from lifemask.geometry.graph import fill_in  # loads SciPy, which a saved fit does without
+
     pairs, size = edges(model.topology.triangles)[0], len(model.mean)
     spans = model.mean[pairs[:, 0]] - model.mean[pairs[:, 1]]
     stiffness = (dot(spans, spans) + 1e-12) ** -0.5
