@@ -1,6 +1,8 @@
 """The `lifemask` command. Heavy modules load only once a subcommand runs."""
 
 import argparse
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
@@ -23,6 +25,7 @@ from lifemask.options import (
     VARIANTS,
     Finish,
 )
+from lifemask.preparation import prepare
 from lifemask.tracking.command import add_tracking
 from lifemask.training.command import add_steps
 
@@ -105,6 +108,8 @@ def _reconstruct(options: argparse.Namespace) -> None:
     suffix = check_output(options.output, [*HEAD_SUFFIXES, *options.more_writers])
     overlay_suffix = options.overlay and check_output(options.overlay, OVERLAY_SUFFIXES)
     finish = {name: getattr(options, name) for name in vars(Finish())}
+    prepare(options.method != "fast", suffix != ".json")
+    atexit.register(gc.freeze)  # saves searching every library's objects for cycles on the way out
     head = lifemask.reconstruct(options.photos, face=options.face, **finish, **_fitting_choices(options))
 
     from lifemask.avatar.export import encode

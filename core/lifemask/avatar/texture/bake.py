@@ -8,13 +8,22 @@ from lifemask.avatar.texture.blend import blend_layers, with_other_side
 from lifemask.avatar.texture.colour import flat, from_tones, to_pixels
 from lifemask.avatar.texture.detail import with_detail
 from lifemask.avatar.texture.fill import complete
+from lifemask.avatar.texture.grain import combed, mottling
+from lifemask.avatar.texture.lamps import lamps_around
 from lifemask.avatar.texture.layer import read_layer
-from lifemask.avatar.texture.layout import shelf_rows
+from lifemask.avatar.texture.layout import shelf_painter, shelf_rows
 from lifemask.avatar.texture.maps import Maps, Sighting
 from lifemask.avatar.texture.pigments import under_white_light
 from lifemask.avatar.texture.relief import normal_map, roughness_map
 from lifemask.avatar.texture.shelf import paint_shelf
+from lifemask.avatar.texture.zones import zones
 from lifemask.model.morphable import MorphableModel
+
+
+def make_tables() -> None:
+    """Those that the first bake would make."""
+    for table in (zones, lamps_around, combed, mottling, shelf_painter):
+        table()
 
 
 def bake_maps(model: MorphableModel, sightings: Sequence[Sighting], size: int) -> Maps:

@@ -81,7 +81,7 @@ def _nonnegative(
 
 def _responses(normals: FloatArray, sights: FloatArray) -> tuple[FloatArray, FloatArray]:
     """(V, lamps) what each lamp gives to a white matte head, and to a glossy one. The last is an even glow."""
-    directions, reach = _lamps()
+    directions, reach = lamps_around()
     cosines = normals @ directions.T
     lit = np.maximum(cosines + 0.1, 0) / 1.1  # skin carries light a little round the edge
     halfway = np.maximum(cosines + dot(normals, sights)[:, None], 0) ** 2 / (2.001 + 2 * sights @ directions.T)
@@ -91,7 +91,7 @@ def _responses(normals: FloatArray, sights: FloatArray) -> tuple[FloatArray, Flo
 
 
 @cache
-def _lamps() -> tuple[FloatArray, FloatArray]:
+def lamps_around() -> tuple[FloatArray, FloatArray]:
     """(lamps, 3) directions and (V, lamps) which vertices they reach. The mean head's shadows are near enough."""
     model, steps = embedded_model(), np.arange(LAMPS_A_SIDE) + 0.5
     x, turns = steps / LAMPS_A_SIDE, steps * np.pi * (3 - 5**0.5)
