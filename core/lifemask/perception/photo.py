@@ -3,6 +3,8 @@
 import io
 import os
 import warnings
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,6 +16,7 @@ from PIL import Image, ImageCms, ImageOps
 from lifemask.arrays import ByteArray
 from lifemask.errors import PhotoError
 from lifemask.perception.lens import Lens, read_lens
+from lifemask.resources import usable_cpus
 
 PhotoSource = str | os.PathLike[str] | ByteArray
 
@@ -21,6 +24,8 @@ MAX_PIXELS = 160_000_000
 # Pillow knows many more, and hands some of them to other programs.
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "HEIF", "AVIF", "BMP")
 BEHIND_TRANSPARENCY = (128, 128, 128)
+SPACES = {"L": "L", "LA": "L", "CMYK": "CMYK"}  # in which a profile takes a mode's colours, if not RGB
+STRIP_PIXELS = 2**17
 
 pillow_heif.register_heif_opener()
 
@@ -69,7 +74,7 @@ def load_photo(source: PhotoSource, array_name: str = "the picture") -> Photo:
         with warnings.catch_warnings(action="ignore"), Image.open(path, formats=FORMATS) as image:
             _check_size(path.name, image.width * image.height)
             ImageOps.exif_transpose(image, in_place=True)
-            return Photo(path.name, np.asarray(_to_srgb(image)), read_lens(image.getexif(), image.size))
+            return Photo(path.name, _srgb_pixels(image), read_lens(image.getexif(), image.size))
     except Image.DecompressionBombError as error:
         raise _too_large(path.name) from error
     except Image.UnidentifiedImageError as error:
@@ -91,26 +96,38 @@ def _too_large(name: str) -> PhotoError:
     return PhotoError(f"{name} is larger than the limit of {MAX_PIXELS // 10**6} megapixels. Scale it down or crop it.")
 
 
-def _to_srgb(image: Image.Image) -> Image.Image:
-    profile = image.info.get("icc_profile")
+def _srgb_pixels(image: Image.Image) -> ByteArray:
+    """In strips, which stay in the processor's cache and share a colour profile's cost between its cores."""
+    pixels, rows = np.empty((image.height, image.width, 3), np.uint8), STRIP_PIXELS // image.width + 1
+    space = "L" if image.mode.startswith(("I", "F")) else SPACES.get(image.mode, "RGB")
+    transform = _profile_transform(image.info.get("icc_profile"), space)
+
+    def fill(top: int) -> None:
+        strip = image.crop((0, top, image.width, min(top + rows, image.height)))
+        pixels[top : top + rows] = _to_srgb(strip, space, transform)
+
+    with ThreadPoolExecutor(usable_cpus()) as pool:
+        list((pool.map if transform else map)(fill, range(0, image.height, rows)))
+    return pixels
+
+
+def _to_srgb(image: Image.Image, space: str, transform: ImageCms.ImageCmsTransform | None) -> Image.Image:
     if image.mode.startswith(("I", "F")):  # deep grey, which Pillow's own conversion would clip
         white = 1 if image.mode == "F" else 65535
         image = Image.fromarray(cv2.convertScaleAbs(np.asarray(image, np.float32), alpha=255 / white))
     alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
-    space = {"L": "L", "LA": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
     colours = image if image.mode == space else image.convert(space)
-    if profile:
-        colours = _apply_profile(colours, profile)
+    if transform:
+        colours = transform.apply(colours)
     if colours.mode != "RGB":
         colours = colours.convert("RGB")
     return Image.composite(colours, Image.new("RGB", image.size, BEHIND_TRANSPARENCY), alpha) if alpha else colours
 
 
-def _apply_profile(image: Image.Image, profile: bytes) -> Image.Image:
-    try:
-        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
-        if ImageCms.getProfileDescription(source).startswith("sRGB"):
-            return image
-        return ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
-    except (ImageCms.PyCMSError, OSError):
-        return image  # viewers, too, ignore a profile that is broken or left over from another colour space
+def _profile_transform(profile: bytes | None, space: str) -> ImageCms.ImageCmsTransform | None:
+    # Viewers, too, ignore a profile that is broken or left over from another colour space.
+    with suppress(ImageCms.PyCMSError, OSError):
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile)) if profile else None
+        if source and not ImageCms.getProfileDescription(source).startswith("sRGB"):
+            return ImageCms.buildTransform(source, ImageCms.createProfile("sRGB"), space, "RGB")
+    return None
