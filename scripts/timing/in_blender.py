@@ -42,6 +42,16 @@ def export(photo: str, suffix: str, model: str = "") -> Run:
     return lambda: _finished(bpy.ops.lifemask.export(filepath=_fresh(suffix)))
 
 
+def animate(photo: str, video: str) -> Run:
+    reconstruct(photo)()
+    return lambda: _finished(bpy.ops.lifemask.animate(filepath=video))
+
+
+def import_take(photo: str, take: str) -> Run:
+    reconstruct(photo)()
+    return lambda: _finished(bpy.ops.lifemask.import_take(filepath=take))
+
+
 def command(words: list[str], output: str) -> Run:
     """As `blender --command lifemask`, once Blender itself has started."""
     enable()()

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms, ImageOps
+from PIL.ExifTags import Base
 
 import lifemask
 from lifemask.geometry.mesh import distances
@@ -30,6 +31,18 @@ VIDEO_SIZE, VIDEO_RATE, TAKE_RATE = (1280, 720), 30, 60
 def photo(width: int, height: int) -> Path:
     portrait = Image.open(ROOT / "samples/portrait.jpg").convert("RGB").crop(PORTRAIT)
     ImageOps.pad(portrait, (width, height)).save(path := _new("photo.jpg"), quality=92)
+    return path
+
+
+@cache
+def phone_photo(width: int, height: int) -> Path:
+    """Stored on its side, with a colour profile that must be applied, as Display P3 must."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    swapped = profile.replace(b"rXYZ", b"temp").replace(b"bXYZ", b"rXYZ").replace(b"temp", b"bXYZ")
+    swapped = swapped.replace("sRGB".encode("utf-16-be"), "sBGR".encode("utf-16-be"))
+    (exif := Image.Exif())[Base.Orientation] = 6
+    stored = Image.fromarray(np.rot90(np.array(Image.open(photo(height, width))))[..., ::-1])
+    stored.save(path := _new("phone.jpg"), quality=92, icc_profile=swapped, exif=exif)
     return path
 
 

@@ -29,6 +29,8 @@ def reconstruct() -> Iterator[Row]:
     usual, tenfold = ({"photo": inputs.photo(*size)} for size in (LARGE, HUGE))
     for method in ("fast", "landmarks", "edges"):
         yield Row(f"Python, `{method}`, to vertices", "in_python.reconstruct", usual | {"method": method}, tenfold)
+    phone = {"photo": inputs.phone_photo(*LARGE)}
+    yield Row("Python, `edges`, a turned photo with a colour profile", "in_python.reconstruct", phone)
     yield Row("Python, to a textured .glb", "in_python.reconstruct", usual | {"suffix": ".glb"}, tenfold)
     words, more = ({"words": ["reconstruct", one["photo"]]} for one in (usual, tenfold))
     yield Row("Command, to .glb", "in_python.command", words | {"output": ".glb"}, more)
@@ -60,7 +62,8 @@ def export() -> Iterator[Row]:
     for suffix in (".glb", ".obj", ".ply", ".json"):
         yield Row(f"Python, {suffix}", "in_python.save", usual | {"suffix": suffix}, tenfold)
     for suffix in (".glb", ".fbx", ".blend"):
-        yield Row(f"Blender, {suffix}", "in_blender.export", usual | {"suffix": suffix}, tenfold)
+        larger = None if suffix == ".glb" else tenfold  # Blender's own exporter takes most of a minute over that
+        yield Row(f"Blender, {suffix}", "in_blender.export", usual | {"suffix": suffix}, larger)
 
 
 def model() -> Iterator[Row]:
@@ -93,12 +96,14 @@ def video() -> Iterator[Row]:
     yield Row("Python", "in_python.track", usual, tenfold)
     words, more = ({"words": ["track", one["video"]]} for one in (usual, tenfold))
     yield Row("Command", "in_python.command", words | {"output": ".csv"}, more, once=True)
+    yield Row("Blender, onto a head", "in_blender.animate", usual | {"photo": inputs.photo(*MEDIUM)}, tenfold)
 
 
 def take() -> Iterator[Row]:
     """A Live Link Face CSV of 3,600 rows, or 36,000."""
     usual, tenfold = ({"take": inputs.take(seconds)} for seconds in (60, 600))
     yield Row("Python, reading", "in_python.load_take", usual, tenfold)
+    yield Row("Blender, onto a head", "in_blender.import_take", usual | {"photo": inputs.photo(*MEDIUM)}, tenfold)
 
 
 def peers() -> Iterator[tuple[str, dict[str, Call]]]:

@@ -80,6 +80,15 @@ def test_a_colour_profile_is_applied(portrait, tmp_path):
     assert np.abs(load_photo(tmp_path / "a.png").pixels - np.array(portrait, int)).max() <= 2
 
 
+def test_a_small_photo_gives_the_same_face_and_still_shows_a_bystander(portrait):
+    close_up = portrait.crop((105, 0, 345, 240))
+    small, large = (lifemask.reconstruct(np.array(close_up.resize((side, side))), method="fast") for side in (240, 480))
+    assert np.linalg.norm(small.views[0].landmarks - large.views[0].landmarks / 2, axis=1).mean() < 1.5
+    pair = on_canvas(close_up.resize((200, 200)), (390, 390), (0, 0))
+    pair.paste(close_up.resize((90, 90)), (280, 280))
+    assert "2 faces" in lifemask.reconstruct(np.array(pair), method="fast").warnings[0]
+
+
 def test_a_group_gives_the_largest_face_and_offers_the_others(portrait, head, face_gap):
     group = on_canvas(portrait, (1000, 512), (488, 0))
     group.paste(portrait.resize((380, 380)), (0, 60))

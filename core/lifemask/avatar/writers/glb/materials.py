@@ -2,18 +2,17 @@
 
 from typing import Any
 
-from lifemask.avatar.materials import ROUGHNESS, encode_maps
-from lifemask.avatar.texture.maps import Maps
+from lifemask.avatar.materials import ROUGHNESS
 from lifemask.avatar.writers.glb.container import Container
 from lifemask.options import INVISIBLE
 
 LINEAR, TRILINEAR, CLAMP = 9729, 9987, 33071
 
 
-def add_materials(file: Container, parts: tuple[str, ...], maps: Maps) -> None:
+def add_materials(file: Container, parts: tuple[str, ...], jpegs: dict[str, bytes]) -> None:
     sampler = file.add("samplers", magFilter=LINEAR, minFilter=TRILINEAR, wrapS=CLAMP, wrapT=CLAMP)
     textures = {}
-    for name, data in encode_maps(maps).items():
+    for name, data in jpegs.items():
         image = file.add("images", name=name, mimeType="image/jpeg", bufferView=file.view(data))
         textures[name] = {"index": file.add("textures", source=image, sampler=sampler)}
     for part in parts:
