@@ -26,6 +26,7 @@ from lifemask.options import (
     Finish,
 )
 from lifemask.preparation import prepare
+from lifemask.resources import use_one_blas_thread
 from lifemask.tracking.command import add_tracking
 from lifemask.training.command import add_steps
 
@@ -40,6 +41,8 @@ RESULTS = "lifemask-results"
 def main(arguments: Sequence[str] | None = None, more_writers: Mapping[str, Writer] | None = None) -> int:
     """Runs the command and returns its exit status. Blender adds its own formats through `more_writers`."""
     options = _parser(more_writers or {}).parse_args(arguments)
+    if options.command != "train":
+        use_one_blas_thread()
     try:
         options.run(options)
     except LifemaskError as error:
@@ -53,7 +56,7 @@ def main(arguments: Sequence[str] | None = None, more_writers: Mapping[str, Writ
 def _parser(more_writers: Mapping[str, Writer]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(prog="lifemask", description="Turn photos of a person into a textured 3D head.")
     parser.add_argument("--version", action="version", version=f"lifemask {version('lifemask')}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", dest="command", metavar="COMMAND", required=True)
 
     fitting = argparse.ArgumentParser(add_help=False)
     methods = "; ".join(f"{name}: {meaning.lower()}" for name, meaning in METHODS.items())
