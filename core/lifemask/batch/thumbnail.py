@@ -18,6 +18,7 @@ from lifemask.perception.crop import sample
 from lifemask.perception.photo import shrunk
 
 SIZE, CLAY_SIZE = 160, 80  # pixels
+CLAY_MODES = 40  # the later ones hardly show at that size
 FIELD, YAW = 0.29, 20  # metres, degrees
 BACKDROP = 48
 AVERTED = -0.2  # the cosine beyond which the mean head's surface faces away on any head
@@ -34,7 +35,8 @@ def draw_thumbnail(head: Head, textured: bool) -> bytes:
     if textured:
         vertices, side, ambient = view.working_surface[originals], SUPERSAMPLING * SIZE, 0.55
     else:
-        vertices, side, ambient = _thinned(model).shape(head.identity, view.fit.expression), CLAY_SIZE, 0.05
+        vertices = _thinned(model).shape(head.identity[:CLAY_MODES], view.fit.expression)
+        side, ambient = CLAY_SIZE, 0.05
     camera = _camera(model, YAW, FIELD, side)
     lit = (ambient + (1 - ambient) * np.maximum(vertex_normals(vertices, triangles) @ LAMP, 0)) ** (1 / GAMMA)
     raster = rasterize(camera.project(vertices), triangles, (side, side), camera.depths(vertices))
@@ -62,4 +64,5 @@ def _mesh(model: MorphableModel) -> tuple[IntArray, FloatArray, IntArray]:
 def _thinned(model: MorphableModel) -> MorphableModel:
     """Good only for its `shape`, at the vertices of `_mesh`."""
     kept = _mesh(model)[0]
-    return replace(model, mean=model.mean[kept], identity=model.identity[kept], expressions=model.expressions[kept])
+    identity = model.identity[kept, :, :CLAY_MODES].copy()
+    return replace(model, mean=model.mean[kept], identity=identity, expressions=model.expressions[kept])

@@ -8,7 +8,7 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.perception.crop import Crop
-from lifemask.perception.dense import look_densely
+from lifemask.perception.dense import look_densely, look_once
 from lifemask.perception.detection import Detection, detect
 from lifemask.perception.framing import head_crop
 from lifemask.perception.networks import Network, Networks
@@ -21,7 +21,7 @@ TURNS = tuple(np.pi / 2 * quarter for quarter in (0, 1, 3, 2))
 SURE, LIKELY, FAINT = 0.65, 0.5, 0.2
 # The regressor's log odds. Some objects reach a plausible value, so below a certain one the dense network decides.
 HOPELESS, PLAUSIBLE, CERTAIN = -3.0, 3.0, 8.0
-MAX_DOUBT = 0.003  # metres
+MAX_DOUBT, CLOSE_CALL = 0.003, 0.0004  # metres; only a close call takes the mirror image too
 MAX_LEAN = np.radians(50)  # a detector's angle beyond this comes from a profile's two eyes in one place
 SMALL_FACE = 0.1  # of its window; beside one this small there may be others that the detector has missed
 SMALLEST_WINDOW = 400  # pixels
@@ -82,6 +82,8 @@ def _with_detection(
     box, regressor = detection.box, networks["regressor"]
     if any(face.score > SURE and coincide(face.found.box, box) for face in faces):
         return faces
+    if detection.score <= LIKELY and any(face.score > LIKELY and face.found.box.side > box.side for face in faces):
+        return faces  # too faint and small to be kept
     first = regress(regressor, photo, box if abs(box.angle - turn) < MAX_LEAN else Crop(box.centre, box.side, turn))
     if first.presence < HOPELESS:
         return faces
@@ -94,7 +96,9 @@ def _with_detection(
 
 def confirmed(photo: Photo, networks: Networks, found: Regression) -> bool:
     if PLAUSIBLE < found.presence < CERTAIN:
-        return look_densely(networks["dense"], photo, head_crop(found.marks)).doubt < MAX_DOUBT
+        view = networks["dense"], photo, head_crop(found.marks)
+        doubt = look_once(*view).doubt
+        return (look_densely(*view).doubt if abs(doubt - MAX_DOUBT) < CLOSE_CALL else doubt) < MAX_DOUBT
     return found.presence >= CERTAIN
 
 
