@@ -44,6 +44,7 @@ def main() -> None:
 def print_networks() -> None:
     unit = time_network(reference_network())
     costs = {path.stem: time_network(path.read_bytes()) / unit for path in sorted(ASSETS.glob("*.onnx"))}
+    print("\n### Networks\n\nOne run on one thread.")
     _print_head("R", *(f"`{name}`" for name in costs))
     _print_row(f"{1000 * unit:.1f} ms", *(f"{cost:.2f} R" for cost in costs.values()))
 
@@ -53,10 +54,13 @@ def print_feature(name: str, pythons: Pythons) -> None:
     print(f"\n### {name.title()}" + (f"\n\n{rows.__doc__}" if rows.__doc__ else ""))
     _print_head("", "Cold, s", "Warm, s", "MB", *("Tenfold: cold, s", "Warm, s", "MB") * bool(rows.__doc__))
     for row in rows():
-        sizes = [row.usual, row.usual | row.tenfold] if row.tenfold else [row.usual]
-        if jobs := [job for arguments in sizes if (job := _job(pythons, row.function, arguments))]:
-            timings = [time_jobs([job], BUDGET, 0 if row.once else LONGEST)[0] for job in jobs]
-            _print_row(row.label, *(cell for one in timings for cell in _cells(one, row.function.endswith("command"))))
+        sizes, cells = {1: row.usual} | ({10: row.usual | row.tenfold} if row.tenfold else {}), []
+        for times, arguments in sizes.items():
+            if job := _job(pythons, row.function, arguments):
+                (timing,) = time_jobs([job], BUDGET, 0 if row.once else LONGEST)
+                cells += _cells(timing, times * row.items, always_cold=row.function.endswith("command"))
+        if cells:
+            _print_row(row.label, *cells)
 
 
 def print_peers(pythons: Pythons) -> None:
@@ -93,9 +97,12 @@ def _job(pythons: Pythons, function: str, arguments: dict) -> Job | None:
     return Job(function, arguments, python) if python else None
 
 
-def _cells(timing: Timing, always_cold: bool) -> tuple[str, str, str]:
+def _cells(timing: Timing, items: int, always_cold: bool) -> list[str]:
+    def cell(seconds: float | None) -> str:
+        return _short(seconds) + f" ({items / seconds:.3g}/s)" * bool(items) if seconds else ""
+
     cold, warm = (statistics.median(timing.seconds), None) if always_cold else (timing.seconds[0], timing.later)
-    return _short(cold), _short(warm) if warm else "", f"{timing.megabytes:,.0f}"
+    return [cell(cold), cell(warm), f"{timing.megabytes:,.0f}"]
 
 
 def _short(value: float) -> str:

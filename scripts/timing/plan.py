@@ -17,6 +17,7 @@ class Row:
     usual: dict[str, Any]
     tenfold: dict[str, Any] | None = None  # the arguments that differ
     once: bool = False  # a second run would be another job, or no different
+    items: int = 0  # photos or frames at the usual size, for a rate
 
 
 def start() -> Iterator[Row]:
@@ -79,7 +80,7 @@ def model() -> Iterator[Row]:
 
 
 def batch() -> Iterator[Row]:
-    """So many photos, or ten times as many."""
+    """So many photos, or ten times as many. Starting the workers and writing the reports count."""
     quickest = "--method", "fast", "--format", "json"
     for label, count, size, options in (
         ("Command, 8 of 1080x720, to .glb", 8, MEDIUM, ()),
@@ -87,16 +88,17 @@ def batch() -> Iterator[Row]:
         ("Command, 100 of 1080x720, `fast`, to .json", 100, MEDIUM, quickest),
     ):
         words, more = ({"words": ["batch", inputs.folder(times * count, *size), *options]} for times in (1, 10))
-        yield Row(label, "in_python.command", words | {"output": ""}, more, once=True)
+        yield Row(label, "in_python.command", words | {"output": ""}, more, once=True, items=count)
 
 
 def video() -> Iterator[Row]:
     """90 frames of 720p, or 900."""
     usual, tenfold = ({"video": inputs.video(seconds)} for seconds in (3, 30))
-    yield Row("Python", "in_python.track", usual, tenfold)
+    yield Row("Python", "in_python.track", usual, tenfold, items=90)
     words, more = ({"words": ["track", one["video"]]} for one in (usual, tenfold))
-    yield Row("Command", "in_python.command", words | {"output": ".csv"}, more, once=True)
-    yield Row("Blender, onto a head", "in_blender.animate", usual | {"photo": inputs.photo(*MEDIUM)}, tenfold)
+    yield Row("Command", "in_python.command", words | {"output": ".csv"}, more, once=True, items=90)
+    onto = usual | {"photo": inputs.photo(*MEDIUM)}
+    yield Row("Blender, onto a head", "in_blender.animate", onto, tenfold, items=90)
 
 
 def take() -> Iterator[Row]:
