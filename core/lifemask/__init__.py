@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from lifemask.avatar.head import Head
     from lifemask.avatar.view import View
     from lifemask.fitting.camera import Camera
+    from lifemask.fitting.pins import Pin
     from lifemask.model.loading import load_model
     from lifemask.perception.face_alignment import FaceAlignment
     from lifemask.perception.networks import load_networks
@@ -30,6 +31,7 @@ __all__ = [
     "NoFaceError",
     "OutputError",
     "PhotoError",
+    "Pin",
     "Take",
     "TakeError",
     "VideoError",
@@ -44,6 +46,7 @@ __all__ = [
 # Loaded on first use, so that Blender and `--help` do not wait for OpenCV and onnxruntime.
 _HOMES = {
     "Camera": "fitting.camera",
+    "Pin": "fitting.pins",
     "FaceAlignment": "perception.face_alignment",
     "load_networks": "perception.networks",
     "Head": "avatar.head",

@@ -1,7 +1,7 @@
 """Where the stages meet: photos -> observations -> parameters -> head."""
 
-from collections.abc import Callable, Sequence
-from numbers import Integral
+from collections.abc import Callable, Mapping, Sequence
+from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,9 @@ import numpy as np
 from lifemask.arrays import FloatArray
 from lifemask.avatar.head import Head
 from lifemask.errors import LifemaskError, NoFaceError
-from lifemask.fitting.stages import fit
+from lifemask.fitting.pins import Pin, check_pins
+from lifemask.fitting.placing import ENOUGH_PINS, placed_by_pins
+from lifemask.fitting.stages import Solution, fit, solve
 from lifemask.fitting.strangers import stranger_warnings
 from lifemask.model.morphable import MorphableModel
 from lifemask.model.storage import embedded_model
@@ -31,6 +33,8 @@ def reconstruct(
     model: MorphableModel | None = None,
     face: int = 0,
     box: Box | None = None,
+    pins: Mapping[int, Sequence[Pin]] | None = None,
+    likeness: float = 1.0,
     texture: str = Finish.texture,
     texture_size: int = Finish.texture_size,
     identity_keys: int = Finish.identity_keys,
@@ -43,8 +47,10 @@ def reconstruct(
     """Fits a head to a photo, or to several of one person. A photo is a path or an RGB uint8 array.
 
     `face` chooses among several faces, largest first. `box` is a rough (left, top, right, bottom) around the face,
-    and skips detection. `texture="model"` paints the model's own colours, and `identity_keys` makes so many identity
-    modes shape keys. `light` gives a mesh of about 5,000 triangles, and `mixes` adds visemes and VRM's presets as keys.
+    and skips detection. `pins` holds a list for some photos, by their index; such a photo needs no detectable face.
+    `likeness` runs from the average face, at 0, to the person's.
+    `texture="model"` paints the model's own colours, and `identity_keys` makes so many identity modes shape keys.
+    `light` gives a mesh of about 5,000 triangles, and `mixes` adds visemes and VRM's presets as keys.
     `networks` replace the embedded ones, and `landmarker` is a further source of 68 landmarks.
     `progress` is told the share done and the step that begins.
     """
@@ -52,28 +58,75 @@ def reconstruct(
     check_options(len(sources), method, model, networks, face, box)
     model, networks = model or embedded_model(), networks or Networks({})
     check_finish(finish := Finish(texture, texture_size, identity_keys, light, mixes), model)
-    observations, warnings, misses = [], [], []
+    check_guidance(pins := {} if pins is None else pins, likeness, len(sources))
+    observations, kept_pins, warnings, misses = [], [], [], []
     for index, source in enumerate(sources):
         progress(0.7 * index / len(sources), "Finding the face")
         photo = load_photo(source, f"Picture {index + 1}" if len(sources) > 1 else "The picture")
+        check_pins(its_pins := pins.get(index, ()), photo.name, photo.size)
         try:
-            found, others = _choose_face(photo, networks, face, box)
+            seen, remarks = observe(photo, model, networks, landmarker, face, box, pins.get(index))
         except NoFaceError as error:
             misses.append(str(error))
             continue
-        observations.append(Observation(photo, found, networks, landmarker))
-        if others:
-            warnings.append(
-                f"{photo.name} shows {others + 1} faces, and face {face} was used. "
-                f"Choose another by its number, from 0 (the largest) to {others}."
-            )
+        observations.append(seen)
+        kept_pins.append(its_pins)
+        warnings += remarks
     if not observations:
         raise NoFaceError(" ".join(misses))
     progress(0.7, "Fitting the head")
     warnings += [f"{miss} It was left out." for miss in misses]
     if method != "fast":
         warnings += stranger_warnings(observations)
-    return Head(model, fit(model, observations, method), observations, warnings, finish, regressed=method == "fast")
+    if not pins and likeness == 1:
+        return Head(model, fit(model, observations, method), observations, warnings, finish, method == "fast")
+    solution = solve(model, observations, method, kept_pins)
+    return head_from(model, solution, solution.tempered(likeness), observations, warnings, finish)
+
+
+def observe(
+    photo: Photo,
+    model: MorphableModel,
+    networks: Networks,
+    landmarker: Landmarker | None = None,
+    face: int = 0,
+    box: Box | None = None,
+    pins: Sequence[Pin] | None = None,
+) -> tuple[Observation, list[str]]:
+    """The chosen face, and warnings. With `pins`, even none, a photo without a face is placed by those."""
+    try:
+        found, others = _choose_face(photo, networks, face, box)
+    except NoFaceError as error:
+        if pins is None:
+            raise
+        waits = [f"{error} Place the head on it with {ENOUGH_PINS} pins or more."] * (len(pins) < ENOUGH_PINS)
+        return placed_by_pins(model.working, photo, networks, pins), waits
+    crowded = (
+        f"{photo.name} shows {others + 1} faces, and face {face} was used. "
+        f"Choose another by its number, from 0 (the largest) to {others}."
+    )
+    return Observation(photo, found, networks, landmarker), [crowded] * bool(others)
+
+
+def head_from(
+    model: MorphableModel,
+    faithful: Solution,
+    tempered: Solution,
+    observations: list[Observation],
+    warnings: list[str],
+    finish: Finish,
+) -> Head:
+    head = Head(model, faithful.views, observations, warnings, finish, pins=faithful.pins)
+    if tempered is faithful:
+        return head
+    return Head(model, tempered.views, observations, warnings, finish, pins=faithful.pins, faithful=head)
+
+
+def check_guidance(pins: object, likeness: object, count: int) -> None:
+    if not (isinstance(pins, Mapping) and all(index in range(count) for index in pins)):
+        raise LifemaskError(f"pins= takes a dictionary from a photo's index, 0 to {count - 1}, to a list of pins.")
+    if not (isinstance(likeness, Real) and 0 <= float(likeness) <= 1):
+        raise LifemaskError(f"The likeness must be from 0 to 1, not {likeness!r}.")
 
 
 def check_options(count: int, method: str, model: object, networks: object, face: int, box: Box | None) -> None:

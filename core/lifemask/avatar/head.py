@@ -1,8 +1,10 @@
 """The result of a reconstruction. Its larger parts are worked out when first used."""
 
 import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +19,8 @@ from lifemask.avatar.texture.maps import Maps, Sighting
 from lifemask.avatar.view import View
 from lifemask.files import write_files
 from lifemask.fitting.own_parameters import own_colour
+from lifemask.fitting.pins import Pin
+from lifemask.fitting.placing import ENOUGH_PINS
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import MorphableModel, Topology
 from lifemask.model.native import DEVIATIONS
@@ -55,17 +59,26 @@ class Head:
         warnings: list[str],
         finish: Finish = Finish(),  # noqa: B008  it is frozen
         regressed: bool = False,
+        pins: Sequence[Sequence[Pin]] = (),
+        faithful: "Head | None" = None,
     ) -> None:
+        """A `faithful` head lies closer to the photos than this one, and so gives the texture."""
+        self._faithful = faithful
         self.model, self.warnings, self._finish = model, warnings, finish
         self._source = model.working if finish.light else model  # whose vertices the head has, all or some
         self._shape = Shape(self._source, fits[0].identity, regressed)
         self.identity, self.correction = self._shape.identity, self._shape.correction
         self.topology: Topology = model.topology
         self._kept: IntArray | slice = slice(None)
-        self.views = [View(seen, fit, self._shape) for fit, seen in zip(fits, observations, strict=True)]
+        self.views = [
+            View(seen, fit, self._shape, tuple(its_pins))
+            for fit, seen, its_pins in zip_longest(fits, observations, pins, fillvalue=())
+        ]
         if finish.light:
             self.topology, self._kept = light_mesh(self._source)
-            self.views = [_KeptView(view.observation, view.fit, self._shape, self._kept) for view in self.views]
+            self.views = [
+                _KeptView(view.observation, view.fit, self._shape, view.pins, self._kept) for view in self.views
+            ]
         self._mixes = VISEMES | VRM_PRESETS if finish.mixes else {}
 
     @cached_property
@@ -104,7 +117,13 @@ class Head:
     @cached_property
     def colour(self) -> FloatArray | None:
         """The coefficients of the model's colour basis, if it has one, in standard deviations."""
-        return own_colour(self.model, ((view.working_surface, view.camera, view.observation) for view in self.views))
+        return own_colour(self.model, ((each.surface, each.camera, each.seen) for each in self._sightings()))
+
+    def _sightings(self) -> Iterator[Sighting]:
+        """Without photos that still wait for their pins, as long as there are others."""
+        views = (self._faithful or self).views
+        placed = [view for view in views if not view.observation.pins_alone or len(view.pins) >= ENOUGH_PINS]
+        return (Sighting(view.working_surface, view.camera, view.observation) for view in placed or views)
 
     @property
     def triangles(self) -> IntArray:
@@ -141,8 +160,7 @@ class Head:
             return paint_model_colours(self.model, self.colour, self._finish.texture_size)
         from lifemask.avatar.texture.bake import bake_maps  # loads SciPy, which the shape does without
 
-        sightings = [Sighting(view.working_surface, view.camera, view.observation) for view in self.views]
-        return bake_maps(self.model.working, sightings, self._finish.texture_size)
+        return bake_maps(self.model.working, list(self._sightings()), self._finish.texture_size)
 
     @property
     def texture(self) -> ByteArray:

@@ -9,6 +9,7 @@ from lifemask.avatar.shape import Shape
 from lifemask.fitting.camera import Camera
 from lifemask.fitting.evidence import model_points
 from lifemask.fitting.own_parameters import own_expression
+from lifemask.fitting.pins import Pin, Pixel, pin_under
 from lifemask.fitting.terms import PosedHead
 from lifemask.model.morphable import blend
 from lifemask.perception.observation import Observation
@@ -19,6 +20,12 @@ class View:
     observation: Observation
     fit: PosedHead
     _shape: Shape
+    pins: tuple[Pin, ...]
+
+    def pin(self, at: Pixel, to: Pixel) -> Pin:
+        """A pin that says: the place on the head that lies `at` this pixel belongs at that one."""
+        surface = self._shape.fitted.shape(self.fit.identity, self.fit.expression)
+        return pin_under(self._shape.model.working, surface, self.camera, at, to)
 
     @cached_property
     def camera(self) -> Camera:

@@ -54,6 +54,14 @@ def pliable(model: MorphableModel) -> MorphableModel:
     return replace(model, identity=identity, expressions=with_real_manners(model))
 
 
+def coefficients_of(model: MorphableModel, identity: FloatArray, correction: Correction | None) -> FloatArray:
+    """The way back from a saved fit."""
+    if correction is None:
+        return identity
+    model = model.working
+    return np.append(identity, np.linalg.lstsq(_at_vertices(model), correction.at(model.mean), rcond=None)[0].T)
+
+
 def correction_of(model: MorphableModel, coefficients: FloatArray) -> Correction | None:
     """What coefficients of `pliable(model)` add to the model's own head. None for those of the model itself."""
     beyond = coefficients[model.identity.shape[2] :]

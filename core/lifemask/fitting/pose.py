@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+import cv2
 import numpy as np
 
 from lifemask.arrays import FloatArray
@@ -66,6 +67,11 @@ class Pose:
             scale=self.scale * np.exp(step[LOG_SCALE]),
             nearness=self.nearness + step[NEARNESS],
         )
+
+    def since(self, start: "Pose") -> FloatArray:
+        """The step that leads here from `start`."""
+        turn = cv2.Rodrigues(self.rotation @ start.rotation.T)[0].ravel()
+        return np.r_[turn, self.shift - start.shift, np.log(self.scale / start.scale), self.nearness - start.nearness]
 
 
 def initial_pose(marks: FloatArray, pivot: FloatArray, observation: Observation) -> Pose:

@@ -22,15 +22,20 @@ def _narrow_gram(jacobian: FloatArray) -> FloatArray:
     return (blocks.transpose(0, 2, 1) @ blocks).sum(axis=0)
 
 
+def normal_equations(view: PosedHead, terms: Sequence[Term]) -> tuple[FloatArray, FloatArray]:
+    """J' J and J' r, over the identity, the expression and the pose."""
+    parts = [term.linearize(view) for term in terms]
+    jacobian = np.concatenate([part.jacobian for part in parts], dtype=float)
+    hessian = jacobian.T @ jacobian if len(view.identity) else _narrow_gram(jacobian)
+    return hessian, jacobian.T @ np.concatenate([part.values for part in parts])
+
+
 class _ViewSystem:
     """One view's normal equations, and which of its own parameters rest on a bound."""
 
     def __init__(self, view: PosedHead, terms: Sequence[Term], prior: ExpressionPrior) -> None:
         modes, keys = len(view.identity), len(view.expression)
-        parts = [term.linearize(view) for term in terms]
-        jacobian = np.concatenate([part.jacobian for part in parts], dtype=float)
-        hessian = jacobian.T @ jacobian if modes else _narrow_gram(jacobian)
-        gradient = jacobian.T @ np.concatenate([part.values for part in parts])
+        hessian, gradient = normal_equations(view, terms)
         self.shared, self.shared_gradient = hessian[:modes, :modes], gradient[:modes]
         self.coupling, self.own, self.gradient = hessian[modes:, :modes], hessian[modes:, modes:], gradient[modes:]
 
@@ -56,13 +61,19 @@ class _ViewSystem:
         return affine
 
     def update_bounds(self, identity_step: FloatArray, step: FloatArray) -> bool:
-        """Pins what has crossed a bound and frees what pulls away from one. Says whether anything changed."""
+        """Holds what has crossed a bound and frees what pulls away from one. Says whether anything changed."""
         force = self.gradient + self.coupling @ identity_step + self.own @ step
         at_low = np.where(self.at_low, force > 0, step < self.low)
         at_high = np.where(self.at_high, force < 0, step > self.high)
         changed = bool(np.any(at_low != self.at_low) or np.any(at_high != self.at_high))
         self.at_low, self.at_high = at_low, at_high
         return changed
+
+
+def identity_evidence(view: PosedHead, terms: Sequence[Term], prior: ExpressionPrior) -> FloatArray:
+    """(K, K + 1) the identity's Hessian and gradient from one view, whose own parameters follow it."""
+    system = _ViewSystem(view, terms, prior)
+    return np.column_stack([system.shared, system.shared_gradient]) + system.coupling.T @ system.own_step()
 
 
 def take_step(

@@ -20,9 +20,10 @@ SHARED = 10  # how little it says that two faces both differ from the model as a
 
 
 def stranger_warnings(observations: Sequence[Observation]) -> list[str]:
+    observations = [seen for seen in observations if not seen.pins_alone]
     names = [seen.photo.name for seen in observations]
     strangers = find_strangers(*compare(observations)) if len(names) > 1 else []
-    if len(strangers) == len(names):
+    if strangers and len(strangers) == len(names):
         return [f"{', '.join(names[:-1])} and {names[-1]} seem to show different people. The head is a blend of them."]
     return [f"{names[index]} seems to show someone else. If so, make the head again without it." for index in strangers]
 

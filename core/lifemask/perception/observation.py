@@ -30,6 +30,7 @@ class Observation:
     face: Regression
     networks: Networks
     landmarker: Landmarker | None = None
+    pins_alone: bool = False  # a user placed `face`, and the networks are not asked about its shape
 
     @cached_property
     def dense(self) -> Dense:
