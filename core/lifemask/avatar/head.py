@@ -63,8 +63,8 @@ class Head:
         faithful: "Head | None" = None,
     ) -> None:
         """A `faithful` head lies closer to the photos than this one, and so gives the texture."""
-        self._faithful = faithful
-        self.model, self.warnings, self._finish = model, warnings, finish
+        self.regressed, self._faithful = regressed, faithful
+        self.model, self.warnings, self.finish = model, warnings, finish
         self._source = model.working if finish.light else model  # whose vertices the head has, all or some
         self._shape = Shape(self._source, fits[0].identity, regressed)
         self.identity, self.correction = self._shape.identity, self._shape.correction
@@ -92,14 +92,14 @@ class Head:
         ranges = dict.fromkeys(self.model.expression_names, (0.0, 1.0))
         if own := self._source.own:
             ranges |= dict.fromkeys(own.expression_names, own.expression_range)
-        ranges |= {f"id_{mode:03}": DEVIATIONS for mode in range(self._finish.identity_keys)}
+        ranges |= {f"id_{mode:03}": DEVIATIONS for mode in range(self.finish.identity_keys)}
         return ranges | {name: (0.0, 1.0) for name in self._mixes if name not in ranges}
 
     @cached_property
     def shape_keys(self) -> dict[str, FloatArray]:
         """(V, 3) offsets."""
         own = [self._source.own.expressions] if self._source.own else []
-        bases = self._shape.keys, *own, self._source.identity[:, :, : self._finish.identity_keys]
+        bases = self._shape.keys, *own, self._source.identity[:, :, : self.finish.identity_keys]
         offsets = [key for basis in bases for key in _one_by_one(basis[self._kept])]
         keys = dict(zip(self.key_ranges, offsets, strict=False))
         for name in list(self.key_ranges)[len(keys) :]:
@@ -112,7 +112,16 @@ class Head:
         from lifemask.avatar.rig.skeleton import build_skeleton  # slow to import
 
         skeleton = build_skeleton(self.model.working, self._shape.working_neutral)
-        return replace(skeleton, weights=self._source.carry(skeleton.weights)[self._kept])
+        return replace(skeleton, weights=self.from_working(skeleton.weights))
+
+    def from_working(self, values: FloatArray) -> FloatArray:
+        """Values at the vertices of `model.working` -> at this head's."""
+        return self._source.carry(values)[self._kept]
+
+    @property
+    def places(self) -> FloatArray:
+        """(V, 3) where the vertices lie on the mean head."""
+        return self._source.mean[self._kept].astype("f")
 
     @cached_property
     def colour(self) -> FloatArray | None:
@@ -156,11 +165,11 @@ class Head:
     @cached_property
     def maps(self) -> Maps:
         """Baked when first asked for."""
-        if self._finish.texture == "model" and self.colour is not None:
-            return paint_model_colours(self.model, self.colour, self._finish.texture_size)
+        if self.finish.texture == "model" and self.colour is not None:
+            return paint_model_colours(self.model, self.colour, self.finish.texture_size)
         from lifemask.avatar.texture.bake import bake_maps  # loads SciPy, which the shape does without
 
-        return bake_maps(self.model.working, list(self._sightings()), self._finish.texture_size)
+        return bake_maps(self.model.working, list(self._sightings()), self.finish.texture_size)
 
     @property
     def texture(self) -> ByteArray:

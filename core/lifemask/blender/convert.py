@@ -1,4 +1,7 @@
-"""Head -> parcel."""
+"""A head, or the change from one to another, in Blender's terms."""
+
+from collections.abc import Sequence
+from dataclasses import asdict
 
 import numpy as np
 
@@ -7,17 +10,23 @@ from lifemask.avatar.head import Head
 from lifemask.avatar.materials import ROUGHNESS, encode_maps, encode_picture
 from lifemask.avatar.rig.skeleton import Skeleton
 from lifemask.avatar.writers.coefficients import describe_fit
-from lifemask.blender.parcel import Joint, Parcel, Shot
+from lifemask.avatar.view import View
+from lifemask.blender.brief import Brief
+from lifemask.blender.mesh_map import MeshMap
+from lifemask.blender.parcel import Change, Joint, Parcel, Shot
+from lifemask.blender.sitting import brief_of
 from lifemask.fitting.camera import Y_DOWN, Camera
 from lifemask.perception.photo import shrunk
 
-UP_IS_Z = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], np.float32)
+Z_UP_FRAME = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float32)
+UP_IS_Z = Z_UP_FRAME[:3, :3]
 LONGEST_PHOTO_SIDE = 8192  # what every graphics card can show
 
 
 def to_parcel(head: Head, with_photos: bool) -> Parcel:
     topology, skeleton, maps = head.topology, head.skeleton, encode_maps(head.maps)
-    photos = [shrunk(view.observation.photo.pixels, LONGEST_PHOTO_SIDE) for view in head.views if with_photos]
+    finish, photos = head.finish, [brief_of(view.observation) for view in head.views]
+    brief = Brief(photos, 1.0, finish.texture, int(finish.texture_size), bool(finish.light), head.regressed)
     return Parcel(
         vertices=head.vertices @ UP_IS_Z.T,
         quads=topology.quads,
@@ -26,27 +35,53 @@ def to_parcel(head: Head, with_photos: bool) -> Parcel:
         roughness={part: ROUGHNESS[part] for part in topology.part_names},
         key_ranges=head.key_ranges,
         key_offsets=np.array([key @ UP_IS_Z.T for key in head.shape_keys.values()]),
-        joints=_joints(skeleton),
+        joints=_joints(skeleton, skeleton.heads, skeleton.tails, UP_IS_Z),
         weights=skeleton.weights.astype("f"),
         target=(UP_IS_Z @ skeleton.target).tolist(),
-        shots=[_shot(view.camera) for view in head.views],
+        shots=[_shot(view.camera, camera_matrix(view.camera)) for view in head.views],
         maps=list(maps),
-        pictures=[*maps.values(), *map(encode_picture, photos)],
+        pictures=[*maps.values(), *_photos(head.views if with_photos else [])],
+        places=head.places,
         fit=describe_fit(head),
+        brief=asdict(brief),
         warnings=head.warnings,
     )
 
 
-def camera_matrix(camera: Camera) -> FloatArray:
-    return np.vstack([UP_IS_Z @ np.column_stack([camera.rotation.T, camera.position]), [0, 0, 0, 1]])
+def to_change(before: Head, after: Head, mesh: MeshMap, brief: Brief, added: int, bake: bool) -> Change:
+    """The last photos are the `added` ones. A model's own keys and identity keys are the same for every head."""
+    maps, axes, old, new = encode_maps(after.maps) if bake else {}, mesh.frame[:3, :3], before.skeleton, after.skeleton
+    names = [name for name in after.shape_keys if not name.startswith("exp_")]
+    return Change(
+        moves=mesh.moves(after.vertices - before.vertices),
+        key_names=names,
+        key_moves=np.array([mesh.moves(after.shape_keys[name] - before.shape_keys[name]) for name in names]),
+        joints=_joints(new, new.heads - old.heads, new.tails - old.tails, axes),
+        target=(axes @ (new.target - old.target)).tolist(),
+        shots=[_shot(view.camera, camera_matrix(view.camera, mesh.frame)) for view in after.views],
+        maps=list(maps),
+        pictures=[*maps.values(), *_photos(after.views[len(after.views) - added :])],
+        places=after.places,
+        fit=describe_fit(after),
+        brief=asdict(brief),
+        warnings=after.warnings,
+    )
 
 
-def _joints(skeleton: Skeleton) -> list[Joint]:
+def camera_matrix(camera: Camera, frame: FloatArray = Z_UP_FRAME) -> FloatArray:
+    return frame @ np.vstack([np.column_stack([camera.rotation.T, camera.position]), [0, 0, 0, 1]])
+
+
+def _photos(views: Sequence[View]) -> list[bytes]:
+    return [encode_picture(shrunk(view.observation.photo.pixels, LONGEST_PHOTO_SIDE)) for view in views]
+
+
+def _joints(skeleton: Skeleton, heads: FloatArray, tails: FloatArray, axes: FloatArray) -> list[Joint]:
     parents = [skeleton.names[parent] if parent >= 0 else "" for parent in skeleton.parents]
-    heads, tails = ((ends @ UP_IS_Z.T).tolist() for ends in (skeleton.heads, skeleton.tails))
-    return [Joint(*fields) for fields in zip(skeleton.names, parents, heads, tails, strict=True)]
+    ends = ((each @ axes.T).tolist() for each in (heads, tails))
+    return [Joint(*fields) for fields in zip(skeleton.names, parents, *ends, strict=True)]
 
 
-def _shot(camera: Camera) -> Shot:
+def _shot(camera: Camera, matrix: FloatArray) -> Shot:
     offset = (np.array(camera.image_size) / 2 - camera.principal_point) * Y_DOWN
-    return Shot(camera_matrix(camera).tolist(), list(camera.image_size), float(camera.focal_length), offset.tolist())
+    return Shot(matrix.tolist(), list(camera.image_size), float(camera.focal_length), offset.tolist())

@@ -1,9 +1,9 @@
-"""A head ready to be built in Blender: Z up, facing -Y, metres. Imports only NumPy, since Blender itself loads it."""
+"""What the worker hands to Blender. Imports only NumPy, since Blender itself loads it."""
 
 import json
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -30,8 +30,34 @@ class Joint:
     tail: list[float]
 
 
+class _Archive:
+    """A dataclass as a .npz file."""
+
+    def write(self, path: Path) -> None:
+        arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
+        plain = {name: value for name, value in vars(self).items() if name not in arrays}
+        pictures = [np.frombuffer(picture, np.uint8) for picture in plain.get("pictures", ())]
+        if "pictures" in plain:
+            plain["pictures"] = []
+        np.savez(path, *pictures, plain=json.dumps(plain, default=vars), **arrays)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        with np.load(path) as archive:
+            fields = dict(archive)
+        fields |= json.loads(fields.pop("plain").item())
+        for name in [name for name in fields if name.startswith("arr_")]:
+            fields["pictures"].append(fields.pop(name).tobytes())
+        for name, kind in (("shots", Shot), ("joints", Joint)):
+            if name in fields:
+                fields[name] = [kind(**each) for each in fields[name]]
+        return cls(**fields)
+
+
 @dataclass(frozen=True)
-class Parcel:
+class Parcel(_Archive):
+    """A head ready to be built: Z up, facing -Y, metres."""
+
     vertices: FloatArray  # (V, 3)
     quads: IntArray  # (Q, 4); a triangle repeats its last corner
     uvs: FloatArray  # (L, Q, 4, 2): the texture's, then any that the model came with
@@ -45,21 +71,36 @@ class Parcel:
     shots: list[Shot]
     maps: list[str]  # "albedo", and "normal" and "roughness" where there are such
     pictures: list[bytes]  # JPEG: each map, then each shot's photo unless they were left out
+    places: FloatArray  # (V, 3) on the mean head, by which a refit knows the vertices of an edited mesh
     fit: dict[str, Any]
+    brief: dict[str, Any]
     warnings: list[str]
 
-    def write(self, path: Path) -> None:
-        arrays: dict[str, Any] = {name: value for name, value in vars(self).items() if isinstance(value, np.ndarray)}
-        plain = {name: value for name, value in vars(self).items() if name not in (*arrays, "pictures")}
-        pictures = [np.frombuffer(picture, np.uint8) for picture in self.pictures]
-        np.savez(path, *pictures, plain=json.dumps(plain, default=vars), **arrays)
 
-    @classmethod
-    def read(cls, path: Path) -> "Parcel":
-        with np.load(path) as archive:
-            fields = dict(archive)
-        pictures = [fields.pop(name).tobytes() for name in list(fields) if name.startswith("arr_")]
-        fields |= json.loads(fields.pop("plain").item())
-        fields["shots"] = [Shot(**shot) for shot in fields["shots"]]
-        fields["joints"] = [Joint(**joint) for joint in fields["joints"]]
-        return cls(**fields, pictures=pictures)
+@dataclass(frozen=True)
+class Change(_Archive):
+    """What a refit does to a head, in the mesh's own coordinates. All are differences, so the user's edits stay."""
+
+    moves: FloatArray  # (V, 3)
+    key_names: list[str]
+    key_moves: FloatArray  # (E, V, 3) on top of `moves`
+    joints: list[Joint]  # how far their ends move
+    target: list[float]
+    shots: list[Shot]
+    maps: list[str]
+    pictures: list[bytes]  # JPEG: each map, then each photo that was added
+    places: FloatArray
+    fit: dict[str, Any]
+    brief: dict[str, Any]
+    warnings: list[str]
+
+
+@dataclass(frozen=True)
+class Wire(_Archive):
+    """A head as drawn over one photo, in its pixels."""
+
+    edges: FloatArray  # (N, 2, 2)
+    features: FloatArray  # (N, 2, 2) lines along the brows, eyes, nose and lips
+    pins: list[list[float]]  # each one's pixel, then where its place on the head lies
+    moves: FloatArray  # (V, 3) from the mesh as it stands, in its own coordinates
+    new_pin: dict[str, Any] | None

@@ -8,6 +8,7 @@ import numpy as np
 from lifemask.arrays import FloatArray
 
 RGB, RGBA = 2, 6  # PNG's colour types
+FULL_STROKE = 0.08
 UP_FILTER = 2  # each row is stored as its difference from the one above
 
 
@@ -19,6 +20,12 @@ def sample(pixels: FloatArray, uvs: FloatArray) -> FloatArray:
     """(N, 2) -> (N, 4), from the nearest pixel."""
     columns, rows = (uvs.clip(0, 1) * (np.array(pixels.shape[1::-1]) - 1)).round().astype(int).T
     return pixels[rows, columns]
+
+
+def with_paint(painted: FloatArray, before: FloatArray, after: FloatArray) -> FloatArray:
+    """What the user made of one bake, carried to the next. A faint stroke tints it, and a strong one stays as it is."""
+    strength = (np.abs(painted - before).max(axis=2, keepdims=True) / FULL_STROKE).clip(max=1)
+    return painted + (1 - strength) * (after - before)
 
 
 def encode_png(pixels: FloatArray) -> bytes:

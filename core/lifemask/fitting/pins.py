@@ -16,7 +16,7 @@ from lifemask.geometry.surface import SurfacePoints
 from lifemask.model.morphable import MorphableModel
 from lifemask.model.storage import embedded_model
 
-PIN_SPREAD = 0.0001  # metres
+PIN_SPREAD = 0.00015  # metres; any tighter, and the slips of a steady hand bend the head
 REACH = 0.004  # metres beside the head's outline that still pick it
 MAX_PINS = 1000  # on one photo
 
