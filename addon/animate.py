@@ -16,7 +16,7 @@ from lifemask.tracking.containers import VIDEO_SUFFIXES
 
 from . import models, stored, viewport, worker
 from .faces import check_editable, chosen_faces, find_again
-from .scene import _undone_on_failure, add_head
+from .scene import add_head, undone_on_failure
 from .waiting import Waiting
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class LIFEMASK_OT_animate(_FromFile, Waiting):
         if self.save_take:
             self._save(take)
         if not self._faces:
-            with _undone_on_failure(context):
+            with undone_on_failure(context):
                 self._apply(context, [head := add_head(context, task.parcel())], take)
             viewport.reveal(context, head)
         elif faces := find_again(self._faces):

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 import bpy
-from bpy.types import Camera, Object, Scene
+from bpy.types import Camera, Image, Object, Scene
 from mathutils import Matrix
 
 from . import stored
@@ -33,6 +33,33 @@ def build_camera(
     camera.location *= units_per_metre
     stored.mark_camera(camera, index)
     return camera
+
+
+def photo_of(camera: Object | None) -> Image | None:
+    backgrounds = camera.data.background_images if camera else ()
+    return next((background.image for background in backgrounds if background.image), None)
+
+
+def update_cameras(scene: Scene, head: Object, views: list[int], shots: list["Shot"], added: list[bytes]) -> None:
+    """After a refit to these of the head's `views`, and then the `added` photos. `shots` are in the mesh's units."""
+    kept = [stored.camera_of(head, view) for view in views]
+    for gone in [child for child in head.children if stored.VIEW in child and child not in kept]:
+        lens, photo = gone.data, photo_of(gone)
+        if photo is None:  # the user has made something else of it
+            del gone[stored.VIEW]
+            continue
+        bpy.data.objects.remove(gone)
+        for block in lens, photo:
+            if not block.users:
+                bpy.data.batch_remove([block])
+    for shot, photo in zip(shots[len(kept) :], added, strict=True):
+        kept.append(build_camera(head, len(kept), shot, photo, scene, Matrix(shot.matrix).median_scale))
+        head.users_collection[0].objects.link(kept[-1])
+    for index, (camera, shot) in enumerate(zip(kept, shots, strict=True)):
+        location, rotation, _ = Matrix(shot.matrix).decompose()
+        camera.matrix_parent_inverse, camera.matrix_basis = Matrix(), Matrix.LocRotScale(location, rotation, None)
+        _frame(camera.data, shot, scene.render)
+        stored.mark_camera(camera, index)
 
 
 def look_through(scene: Scene, camera: Object) -> None:

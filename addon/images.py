@@ -9,7 +9,7 @@ from bpy.types import Image
 if TYPE_CHECKING:
     from lifemask.arrays import FloatArray
 
-CHECKSUM = "lifemask_checksum"
+CHECKSUM, MAP, BAKED = "lifemask_checksum", "lifemask_map", "_lifemask_baked"
 
 
 def packed_image(name: str, data: bytes, is_colour: bool = True) -> Image:
@@ -25,12 +25,29 @@ def packed_image(name: str, data: bytes, is_colour: bool = True) -> Image:
     return image
 
 
+def baked_image(title: str, name: str, baked: bytes, painted: bytes | None = None) -> Image:
+    """One of a head's maps. It keeps a copy of the bake, by which a refit tells what has been painted since."""
+    image = packed_image(title, painted or baked, is_colour=name == "albedo")
+    image[MAP], image[BAKED] = name, baked
+    return image
+
+
+def _own_file(image: Image) -> bytes | None:
+    data = image.packed_file.data if image.packed_file and not image.is_dirty else None
+    return data if data and image.get(CHECKSUM) == f"{crc32(data):x}" else None
+
+
+def is_untouched(image: Image) -> bool:
+    """Whether it is a bake of ours and nothing else."""
+    data = _own_file(image)
+    return data is not None and data == image.get(BAKED, data)
+
+
 def without_metadata(image: Image) -> bytes:
     """Our own file while it is untouched, and otherwise the pixels alone."""
     from lifemask.blender.pixels import encode_png
 
-    data = image.packed_file.data if image.packed_file and not image.is_dirty else None
-    return data if data and image.get(CHECKSUM) == f"{crc32(data):x}" else encode_png(pixels_of(image))
+    return _own_file(image) or encode_png(pixels_of(image))
 
 
 def pixels_of(image: Image) -> "FloatArray":
@@ -41,7 +58,7 @@ def pixels_of(image: Image) -> "FloatArray":
     from lifemask.errors import OutputError
 
     if not all(image.size):
-        raise OutputError(f"The head's material uses the image {image.name}, whose file is missing.")
+        raise OutputError(f"The head uses the image {image.name}, whose file is missing.")
     pixels = np.empty((image.size[1], image.size[0], image.channels), "f")
     image.pixels.foreach_get(pixels.ravel())
     if image.channels < 4:

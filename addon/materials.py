@@ -1,7 +1,7 @@
 """A part's material, wired in the one way that Blender's exporters all recognise."""
 
 import bpy
-from bpy.types import Image, Material, Node
+from bpy.types import Image, Material, Node, Object
 
 from lifemask.options import INVISIBLE
 
@@ -38,6 +38,11 @@ def shader_of(material: Material | None) -> Node | None:
     """Found by its type, since its name follows the user's language."""
     nodes = material.node_tree.nodes if material and material.node_tree else ()
     return next((node for node in nodes if node.type == "BSDF_PRINCIPLED"), None)
+
+
+def image_nodes(head: Object) -> list[Node]:
+    trees = {slot.material.node_tree for slot in head.material_slots if slot.material} - {None}
+    return [node for tree in trees for node in tree.nodes if node.type == "TEX_IMAGE" and node.image]
 
 
 def map_of(material: Material | None, name: str) -> Image | None:

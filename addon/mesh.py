@@ -6,7 +6,8 @@ import bpy
 import numpy as np
 from bpy.types import Mesh, Object, VertexGroup
 
-from .images import packed_image
+from . import stored
+from .images import baked_image
 from .materials import build_material
 
 if TYPE_CHECKING:
@@ -19,10 +20,11 @@ UV_MAPS = ("UVMap", "Model UV")
 def build_head(parcel: "Parcel", units_per_metre: float) -> Object:
     vertices = (parcel.vertices * units_per_metre).astype("f")
     mesh = _mesh(parcel, vertices)
+    write_places(mesh, parcel.places)
     head = bpy.data.objects.new("Head", mesh)
 
     pictures = zip(parcel.maps, parcel.pictures, strict=False)
-    maps = {name: packed_image(f"{head.name} {name}", jpeg, is_colour=name == "albedo") for name, jpeg in pictures}
+    maps = {name: baked_image(f"{head.name} {name}", name, jpeg) for name, jpeg in pictures}
     for index, (part, roughness) in enumerate(parcel.roughness.items()):
         mesh.materials.append(build_material(part, maps, roughness))
         members = np.unique(parcel.quads[parcel.quad_parts == index])
@@ -39,6 +41,10 @@ def build_head(parcel: "Parcel", units_per_metre: float) -> Object:
         key.value = 0  # Blender 5 starts at 1
     mesh.update()
     return head
+
+
+def write_places(mesh: Mesh, places: "FloatArray") -> None:
+    mesh.attributes.new(stored.PLACES, "FLOAT_VECTOR", "POINT").data.foreach_set("vector", places.ravel())
 
 
 def _weigh(group: VertexGroup, weights: "FloatArray") -> None:

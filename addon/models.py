@@ -3,6 +3,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import bpy
 from bpy.props import StringProperty
@@ -15,6 +16,7 @@ from . import worker
 from .waiting import Waiting
 
 EMBEDDED = "Lifemask head", "Free for any use"
+_paths: dict[str, str] = {}  # of the models that heads were made with since Blender started, by name
 
 
 class LIFEMASK_preferences(AddonPreferences):
@@ -41,6 +43,15 @@ class LIFEMASK_preferences(AddonPreferences):
 
 def preferences() -> LIFEMASK_preferences:
     return bpy.context.preferences.addons[__package__].preferences
+
+
+def note(path: str, status: Status) -> None:
+    _paths[status.model_name] = path
+
+
+def path_of(fit: dict[str, Any]) -> str:
+    """The model that a head was made with, as far as we know. A .blend holds no path."""
+    return _paths.get(fit["model"], "" if fit["model"] == EMBEDDED[0] else preferences().model)
 
 
 def draw_model(layout: UILayout) -> None:

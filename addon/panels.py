@@ -3,10 +3,12 @@
 from bpy.types import Context, Object, Panel, UILayout
 
 from lifemask.avatar.rig.mixes import VISEMES, VRM_PRESETS
+from lifemask.errors import LifemaskError
 
 from . import models, stored, worker
 from .expression import MIXES, OnKeys
 from .menus import draw_reconstruct
+from .pin_view import is_pinning
 from .rig import is_off_rig
 
 KEY_GROUPS = {
@@ -61,6 +63,39 @@ class LIFEMASK_PT_head(_OnHead, Panel):
         column = self.layout.column(align=True)
         column.operator("lifemask.attach", icon="ARMATURE_DATA")
         column.operator("lifemask.export", icon="EXPORT")
+
+
+class LIFEMASK_PT_correct(_OnHead, Panel):
+    bl_label = "Correct"
+
+    def draw(self, context: Context) -> None:
+        head, layout = stored.polled_head(context), self.layout
+        try:
+            photos = stored.brief(head).photos
+        except LifemaskError as error:
+            layout.label(text=str(error), icon="ERROR", translate=False)
+            return
+        layout.enabled, column = worker.current is None, layout.column(align=True)
+        camera = context.space_data.camera if is_pinning(context) else None
+        for view, photo in enumerate(photos):
+            if not (its_camera := stored.camera_of(head, view)):
+                continue
+            row, text = column.row(align=True), f"Photo {view + 1}" + f" ({len(photo.pins)})" * bool(photo.pins)
+            row.operator("lifemask.start_pinning", text=text, icon="PINNED", depress=camera == its_camera).view = view
+            alone = row.operator("lifemask.pins_alone", text="", icon="VIEW_PAN", depress=photo.pins_alone)
+            alone.view, alone.on = view, not photo.pins_alone
+            clear = row.row(align=True)
+            clear.enabled = bool(photo.pins)
+            clear.operator("lifemask.unpin", text="", icon="UNPINNED").view = view
+            row.operator("lifemask.remove_photo", text="", icon="X").view = view
+        column.operator("lifemask.add_photos", icon="ADD")
+        layout.prop(context.window_manager, "lifemask_likeness")
+        if is_pinning(context):
+            layout.operator("lifemask.stop_pinning", icon="CHECKMARK")
+        else:
+            layout.operator("lifemask.refit", icon="FILE_REFRESH")
+            if stored.has_stale_texture(head):
+                layout.label(text="Refit to update the texture", icon="INFO")
 
 
 class LIFEMASK_PT_expression(_Sidebar, Panel):
@@ -120,4 +155,4 @@ def _draw_photos(layout: UILayout, head: Object) -> None:
             row.operator("lifemask.view_photo", text="", icon="VIEW_CAMERA").view = view
 
 
-CLASSES = [LIFEMASK_PT_reconstruct, LIFEMASK_PT_head, LIFEMASK_PT_expression]
+CLASSES = [LIFEMASK_PT_reconstruct, LIFEMASK_PT_head, LIFEMASK_PT_correct, LIFEMASK_PT_expression]

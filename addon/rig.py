@@ -80,8 +80,12 @@ def bind(head: Object, rig: Object) -> None:
     """The two must stand in one place. As with Ctrl+P, the head's own location stays the world's."""
     head.parent, head.matrix_parent_inverse = rig, rig.matrix_basis.inverted()
     head.modifiers.new("Armature", "ARMATURE").object = rig
+    note_centre(head, rig, Matrix())
+
+
+def note_centre(head: Object, rig: Object, to_rig: Matrix) -> None:
     if skull := rig.data.bones.get(HEAD):
-        rig[stored.CENTRE] = skull.matrix_local.inverted() @ _centre(head) / skull.length
+        rig[stored.CENTRE] = skull.matrix_local.inverted() @ to_rig @ _centre(head) / skull.length
 
 
 def rest_face(head: Object) -> None:

@@ -26,10 +26,10 @@ def add_head(context: Context, parcel: "Parcel") -> Object:
     scene, scale = context.scene, units_per_metre(context.scene)
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    with _undone_on_failure(context):
+    with undone_on_failure(context):
         place, photos = _free_place(context, scale), parcel.pictures[len(parcel.maps) :]
         head = build_head(parcel, scale)
-        stored.write_fit(head, parcel.fit)
+        stored.write_fit(head, parcel.fit, parcel.brief)
         cameras = [
             build_camera(head, index, shot, photos[index] if photos else None, scene, scale)
             for index, shot in enumerate(parcel.shots)
@@ -68,7 +68,7 @@ def _free_place(context: Context, scale: float) -> Vector:
 
 
 @contextmanager
-def _undone_on_failure(context: Context) -> Iterator[None]:
+def undone_on_failure(context: Context) -> Iterator[None]:
     before, selection = data_blocks(), (context.active_object, context.selected_objects)
     try:
         yield

@@ -6,15 +6,44 @@ from typing import Any
 
 from bpy.types import Context, Object
 
+from lifemask.blender.brief import BRIEF_VERSION, Brief
+from lifemask.errors import LifemaskError
 from lifemask.options import FIT_FORMAT_VERSION
 
+from .materials import SOCKETS, map_of
+
 FIT, VIEW, RIG, CENTRE = "lifemask_fit", "lifemask_view", "lifemask_rig", "lifemask_centre"
+BRIEF, PLACES = "lifemask_brief", ".lifemask_place"
 RIG_VERSION = 1
 FAMILIES = {"ARKIT": "expression", "MODEL": "model_expression"}  # where a view holds each one's weights
 
 
-def write_fit(head: Object, fit: dict[str, Any]) -> None:
-    head[FIT] = json.dumps(fit)
+def write_fit(head: Object, fit: dict[str, Any], brief: dict[str, Any]) -> None:
+    head[FIT], head[BRIEF] = json.dumps(fit), json.dumps(brief)
+
+
+def texts(head: Object) -> tuple[str, str]:
+    """They change with every refit."""
+    return head[FIT], head.get(BRIEF, "")
+
+
+def fit(head: Object) -> dict[str, Any]:
+    return _parsed(head[FIT])
+
+
+def brief(head: Object) -> Brief:
+    fields = _parsed(head[BRIEF]) if BRIEF in head else None
+    if not views(head) or (fields and fields["version"] > BRIEF_VERSION):
+        raise LifemaskError(f"{head.name} was made by a newer Lifemask.")
+    if fields:
+        return Brief.read(fields)
+    material = head.data.materials[0] if head.data.materials else None
+    maps = {name: image.size[0] for name in SOCKETS if (image := map_of(material, name))}
+    return Brief.inferred(fit(head), len(head.data.vertices), maps)
+
+
+def has_stale_texture(head: Object) -> bool:
+    return BRIEF in head and bool(_parsed(head[BRIEF]).get("stale_texture"))
 
 
 def mark_camera(camera: Object, view: int) -> None:
@@ -60,8 +89,7 @@ def rig_of(head: Object) -> Object | None:
 
 def views(head: Object) -> list[dict[str, Any]]:
     """Each photo's expression and camera; none if a newer Lifemask stored them."""
-    fit = _parsed(head[FIT])
-    return fit["views"] if fit["lifemask_fit"] <= FIT_FORMAT_VERSION else []
+    return fit(head)["views"] if fit(head)["lifemask_fit"] <= FIT_FORMAT_VERSION else []
 
 
 def has_own_keys(head: Object) -> bool:
@@ -70,8 +98,7 @@ def has_own_keys(head: Object) -> bool:
 
 def model_of(head: Object) -> tuple[str, str]:
     """Its name and licence terms."""
-    fit = _parsed(head[FIT])
-    return str(fit.get("model", "")), str(fit.get("terms", ""))
+    return str(fit(head).get("model", "")), str(fit(head).get("terms", ""))
 
 
 def camera_of(head: Object, view: int) -> Object | None:

@@ -1,6 +1,5 @@
 """What operators share that wait for the worker: modal with a window, and blocking in a script."""
 
-import time
 from contextlib import closing
 
 import bpy
@@ -10,7 +9,7 @@ from lifemask.errors import LifemaskError
 
 from . import viewport
 
-TIMER_SECONDS, WAIT_SECONDS = 0.03, 0.003
+TIMER_SECONDS = 0.03
 
 
 class Waiting(Operator):
@@ -19,17 +18,20 @@ class Waiting(Operator):
     def execute(self, context: Context) -> set[str]:
         try:
             self._task = self.begin()
-            if self.options.is_invoke and not self.options.is_repeat and not bpy.app.background:
+            if not self.waits():
                 self._timer = context.window_manager.event_timer_add(TIMER_SECONDS, window=context.window)
                 context.window_manager.modal_handler_add(self)
                 return {"RUNNING_MODAL"}
             with closing(self._task):
-                while not self._task.poll():
-                    time.sleep(WAIT_SECONDS)
+                self._task.wait()
                 self.finish(context, self._task)
         except LifemaskError as error:
-            return self._fail(error)
+            return self.fail(error)
         return {"FINISHED"}
+
+    def waits(self) -> bool:
+        """Whether Blender stands still until the job is done."""
+        return not self.options.is_invoke or self.options.is_repeat or bpy.app.background
 
     def modal(self, context: Context, event: Event) -> set[str]:
         if event.type == "ESC" and event.value == "PRESS":
@@ -42,13 +44,15 @@ class Waiting(Operator):
             finished = self._task.poll()
         except LifemaskError as error:
             self.cancel(context)
-            return self._fail(error)
+            return self.fail(error)
         # Changing the mode or the selection would pull the ground from under a transform or a stroke.
         if not finished or viewport.user_is_mid_action(context):
             viewport.show_progress(context, self._task.status)
             return {"PASS_THROUGH"}
         try:
             self.finish(context, self._task)
+        except LifemaskError as error:
+            return self.fail(error)
         finally:
             self.cancel(context)
         return {"FINISHED"}
@@ -60,6 +64,6 @@ class Waiting(Operator):
             self._task.close()
             viewport.show_progress(context, None)
 
-    def _fail(self, error: LifemaskError) -> set[str]:
+    def fail(self, error: LifemaskError) -> set[str]:
         self.report({"ERROR"}, str(error))
         return {"CANCELLED"}

@@ -5,8 +5,10 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
@@ -16,6 +18,8 @@ from lifemask.options import CACHE_VARIABLE
 
 if TYPE_CHECKING:
     from lifemask.blender.parcel import Parcel
+
+WAIT_SECONDS = 0.001
 
 _process: "subprocess.Popen[bytes] | None" = None
 current: "Task | None" = None
@@ -85,6 +89,16 @@ class Task:
         if exit_status is not None and not self.status.finished:
             raise LifemaskError(f"Lifemask's worker stopped with status {exit_status}. Blender's console may say why.")
         return self.status.finished
+
+    def wait(self) -> None:
+        while not self.poll():
+            time.sleep(WAIT_SECONDS)
+
+    def answer(self, kind: Any) -> Any:
+        """Waits for a result of that kind, and closes."""
+        with closing(self):
+            self.wait()
+            return kind.read(self.job.result)
 
     def parcel(self) -> "Parcel":
         from lifemask.blender.parcel import Parcel

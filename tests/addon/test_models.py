@@ -4,6 +4,7 @@ import sys
 
 import numpy as np
 import pytest
+from probes import gap, points
 
 
 @pytest.fixture(scope="module")
@@ -24,6 +25,18 @@ def basel(installed, root, tmp_path_factory):
 def preferences(bpy, addon):
     yield addon.models.preferences()
     bpy.ops.lifemask.forget_model()
+
+
+def test_a_head_is_refitted_with_its_own_model(bpy, addon, reconstruct, basel, sample):
+    head = reconstruct(filepath=str(sample), model=str(basel[0]), texture="model", texture_size=512)
+    keys = head.data.shape_keys.key_blocks
+    own, before = points(keys["exp_000"].data) - points(keys[0].data), points(keys[0].data)
+    bpy.ops.lifemask.refit(likeness=0.5)
+    assert 0.001 < gap(points(keys[0].data), before) < 0.02
+    assert gap(points(keys["exp_000"].data) - points(keys[0].data), own) < 1e-6
+    addon.models._paths.clear()  # as after a restart
+    with pytest.raises(RuntimeError, match="made with Basel"):
+        bpy.ops.lifemask.refit()
 
 
 def raised(head):

@@ -9,8 +9,8 @@ from lifemask.arrays import FloatArray
 from lifemask.avatar.head import Head
 from lifemask.avatar.materials import ROUGHNESS, encode_maps, encode_picture
 from lifemask.avatar.rig.skeleton import Skeleton
-from lifemask.avatar.writers.coefficients import describe_fit
 from lifemask.avatar.view import View
+from lifemask.avatar.writers.coefficients import describe_fit
 from lifemask.blender.brief import Brief
 from lifemask.blender.mesh_map import MeshMap
 from lifemask.blender.parcel import Change, Joint, Parcel, Shot
@@ -35,7 +35,7 @@ def to_parcel(head: Head, with_photos: bool) -> Parcel:
         roughness={part: ROUGHNESS[part] for part in topology.part_names},
         key_ranges=head.key_ranges,
         key_offsets=np.array([key @ UP_IS_Z.T for key in head.shape_keys.values()]),
-        joints=_joints(skeleton, skeleton.heads, skeleton.tails, UP_IS_Z),
+        joints=_joints(skeleton),
         weights=skeleton.weights.astype("f"),
         target=(UP_IS_Z @ skeleton.target).tolist(),
         shots=[_shot(view.camera, camera_matrix(view.camera)) for view in head.views],
@@ -56,8 +56,8 @@ def to_change(before: Head, after: Head, mesh: MeshMap, brief: Brief, added: int
         moves=mesh.moves(after.vertices - before.vertices),
         key_names=names,
         key_moves=np.array([mesh.moves(after.shape_keys[name] - before.shape_keys[name]) for name in names]),
-        joints=_joints(new, new.heads - old.heads, new.tails - old.tails, axes),
-        target=(axes @ (new.target - old.target)).tolist(),
+        joint_moves=dict(zip(new.names, ((new.heads - old.heads) @ axes.T).tolist(), strict=True)),
+        target_move=(axes @ (new.target - old.target)).tolist(),
         shots=[_shot(view.camera, camera_matrix(view.camera, mesh.frame)) for view in after.views],
         maps=list(maps),
         pictures=[*maps.values(), *_photos(after.views[len(after.views) - added :])],
@@ -76,9 +76,9 @@ def _photos(views: Sequence[View]) -> list[bytes]:
     return [encode_picture(shrunk(view.observation.photo.pixels, LONGEST_PHOTO_SIDE)) for view in views]
 
 
-def _joints(skeleton: Skeleton, heads: FloatArray, tails: FloatArray, axes: FloatArray) -> list[Joint]:
+def _joints(skeleton: Skeleton) -> list[Joint]:
     parents = [skeleton.names[parent] if parent >= 0 else "" for parent in skeleton.parents]
-    ends = ((each @ axes.T).tolist() for each in (heads, tails))
+    ends = ((each @ UP_IS_Z.T).tolist() for each in (skeleton.heads, skeleton.tails))
     return [Joint(*fields) for fields in zip(skeleton.names, parents, *ends, strict=True)]
 
 

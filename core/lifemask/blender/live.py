@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 
@@ -18,9 +19,11 @@ from lifemask.model.morphable import MorphableModel, blend
 
 HIDDEN = 0.006  # metres behind the z-buffer
 # Chains of the 68 landmarks: brows, nose, eyes and lips.
-FEATURES = [range(17, 22), range(22, 27), range(27, 31), range(31, 36)]
-FEATURES += [[*ring, ring[0]] for ring in (range(36, 42), range(42, 48), range(48, 60), range(60, 68))]  # type: ignore[misc]
-FEATURE_LINES = np.array([pair for chain in FEATURES for pair in zip(chain, chain[1:], strict=False)])
+CHAINS = [range(17, 22), range(22, 27), range(27, 31), range(31, 36)]
+RINGS = [range(36, 42), range(42, 48), range(48, 60), range(60, 68)]
+FEATURE_LINES = np.array(
+    [*(pair for line in CHAINS + RINGS for pair in pairwise(line)), *((ring[-1], ring[0]) for ring in RINGS)]
+)
 
 current: "Live | None" = None
 
@@ -31,7 +34,8 @@ class Live:
         self._drag: Drag = sitting.recalled((solution, "drag", index), lambda: Drag(solution, index))
         self._working, self._fitted, self._pins = sitting.model.working, solution.model, solution.pins[index]
         self._head, self._mesh = sitting.before, sitting.mesh
-        self._neutral = self._fitted.shape(np.pad(sitting.coefficients, (0, len(self._drag.start.identity) - len(sitting.coefficients))))
+        missing = self._fitted.identity.shape[2] - len(sitting.coefficients)  # a head without a correction
+        self._neutral = self._fitted.shape(np.pad(sitting.coefficients, (0, missing)))
 
     def grip(self, at: Pixel | None) -> Wire:
         """The head as it stands, with a new pin for the place `at` a pixel."""

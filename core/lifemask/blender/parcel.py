@@ -84,8 +84,8 @@ class Change(_Archive):
     moves: FloatArray  # (V, 3)
     key_names: list[str]
     key_moves: FloatArray  # (E, V, 3) on top of `moves`
-    joints: list[Joint]  # how far their ends move
-    target: list[float]
+    joint_moves: dict[str, list[float]]
+    target_move: list[float]
     shots: list[Shot]
     maps: list[str]
     pictures: list[bytes]  # JPEG: each map, then each photo that was added

@@ -84,13 +84,10 @@ class Sitting:
         self.brief = replace(self.brief, photos=[*self.brief.photos, brief_of(seen)])
 
     @cached_property
-    def _key(self) -> tuple[object, ...]:
-        return self.model, *((seen.face, *_pins(photo)) for seen, photo in zip(self.observations, self.brief.photos, strict=True))
-
-    @cached_property
     def faithful(self) -> Solution:
         pins = [_pins(photo) for photo in self.brief.photos]
-        return self.recalled(self._key, lambda: solve(self.model, self.observations, DEFAULT_METHOD, pins))
+        key = self.model, *(seen.face for seen in self.observations), *map(tuple, pins)
+        return self.recalled(key, lambda: solve(self.model, self.observations, DEFAULT_METHOD, pins))
 
     @cached_property
     def tempered(self) -> Solution:
