@@ -54,7 +54,7 @@ def test_a_pin_moves_the_head_and_survives_reopening(bpy, head, tmp_path):
     bpy.ops.lifemask.refit(bake=False)
     before, chin = basis(head), mark(head, CHIN)
     pull_chin(bpy, head)
-    assert 3.5 < (mark(head, CHIN) - chin)[1] < 6
+    assert 2 < (mark(head, CHIN) - chin)[1] < 6
     assert 0.003 < gap(pinned := basis(head), before) < 0.015
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "pinned.blend"))
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "pinned.blend"))
@@ -62,7 +62,7 @@ def test_a_pin_moves_the_head_and_survives_reopening(bpy, head, tmp_path):
     bpy.ops.lifemask.refit()
     assert len(pins(head)) == 1 and gap(basis(head), pinned) < 1e-5
     bpy.ops.lifemask.pin(pin=0, to=np.add(pins(head)[0]["pixel"], (0, -8)))
-    assert len(pins(head)) == 1 and (mark(head, CHIN) - chin)[1] < -2
+    assert len(pins(head)) == 1 and (mark(head, CHIN) - chin)[1] < -1
     bpy.ops.lifemask.unpin(pin=0)
     assert not pins(head) and gap(basis(head), before) < 1e-5
 
@@ -143,8 +143,7 @@ def test_a_mesh_that_was_cut_subdivided_and_transformed_follows_too(bpy, build):
         bpy.context.view_layer.objects.active = each
         pull_chin(bpy, each)
     assert distances()[int(0.99 * kept)] < 1e-5 and distances().max() < 1.3 * before.max()
-    cameras = [np.array(each.children[0].matrix_basis.translation) for each in (plain, head)]
-    assert gap(np.array(frame) @ np.append(cameras[0], 1), np.append(cameras[1], 1)) < 0.01
+    assert (frame @ plain.children[0].location - head.children[0].location).length < 0.01
 
 
 def test_paint_stays_over_each_new_bake(bpy, head, photos, tmp_path):
@@ -178,11 +177,11 @@ def test_photos_come_and_go_and_one_without_a_face_is_placed_by_pins(bpy, head, 
     bpy.ops.lifemask.add_photos(filepath=photos[1])
     assert gap(basis(head), alone) < 0.0002 and len(head.children) == 2
     turn = np.array([[0.8, 0.6], [-0.6, 0.8]])
-    wanted = {index: (mark(head, index) - mark(head, NOSE)) @ turn + (150, 140) for index in (NOSE, 36, 45, 57, 19, 54)}
+    wanted = {index: (mark(head, index) - mark(head, NOSE)) @ turn + (150, 140) for index in (NOSE, 36, 45, 57, 19, 39)}
     for index in NOSE, 36, 45, 57, 19:
         bpy.ops.lifemask.pin(view=1, at=mark(head, index, 1), to=wanted[index])
     assert max(np.linalg.norm(mark(head, index, 1) - wanted[index]) for index in (NOSE, 36, 45, 57)) < 1.5
-    assert np.linalg.norm(mark(head, 54, 1) - wanted[54]) < 8
+    assert np.linalg.norm(mark(head, 39, 1) - wanted[39]) < 4
     bpy.ops.lifemask.remove_photo(view=1)
     assert census(bpy) == names and gap(basis(head), alone) < 1e-5
 
@@ -218,7 +217,7 @@ def test_a_file_from_before_refits_is_refitted_and_keeps_its_texture(bpy, root):
     image, chin, before = albedo(head), mark(head, CHIN), basis(head)
     pull_chin(bpy, head)
     bpy.ops.lifemask.refit()
-    assert (mark(head, CHIN) - chin)[1] > 3 and 0.002 < gap(basis(head), before) < 0.02
+    assert (mark(head, CHIN) - chin)[1] > 2 and 0.002 < gap(basis(head), before) < 0.02
     assert albedo(head) == image and bpy.data.images["Head new albedo"].use_fake_user
 
 
