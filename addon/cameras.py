@@ -21,7 +21,8 @@ def build_camera(
     """A child of the head, so that the two still match after the head is moved."""
     name = f"{head.name} photo {index + 1}"
     lens = bpy.data.cameras.new(name)
-    _frame(lens, shot, scene.render)
+    lens.sensor_fit = _touching_side(shot, scene.render)
+    _frame(lens, shot)
     lens.clip_start, lens.clip_end = 0.01 * units_per_metre, 1000 * units_per_metre
     lens.display_size = 0.1 * units_per_metre
     if photo:
@@ -58,7 +59,7 @@ def update_cameras(scene: Scene, head: Object, views: list[int], shots: list["Sh
     for index, (camera, shot) in enumerate(zip(kept, shots, strict=True)):
         location, rotation, _ = Matrix(shot.matrix).decompose()
         camera.matrix_parent_inverse, camera.matrix_basis = Matrix(), Matrix.LocRotScale(location, rotation, None)
-        _frame(camera.data, shot, scene.render)
+        _frame(camera.data, shot)
         stored.mark_camera(camera, index)
 
 
@@ -68,11 +69,14 @@ def look_through(scene: Scene, camera: Object) -> None:
     scene.render.resolution_x, scene.render.resolution_y = stored.view_of(camera)["camera"]["image_size"]
 
 
-def _frame(lens: Camera, shot: "Shot", render: bpy.types.RenderSettings) -> None:
+def _touching_side(shot: "Shot", render: bpy.types.RenderSettings) -> str:
     """Blender fits a background into the render's frame, so the sensor must be measured along the side that touches."""
     width, height = shot.size
     wider = width * render.resolution_y * render.pixel_aspect_y >= height * render.resolution_x * render.pixel_aspect_x
-    pixel = SENSOR_MM / max(shot.size)
-    lens.sensor_fit = "HORIZONTAL" if wider else "VERTICAL"
+    return "HORIZONTAL" if wider else "VERTICAL"
+
+
+def _frame(lens: Camera, shot: "Shot") -> None:
+    (width, height), pixel, wider = shot.size, SENSOR_MM / max(shot.size), lens.sensor_fit != "VERTICAL"
     lens.sensor_width, lens.sensor_height, lens.lens = width * pixel, height * pixel, shot.focal_length * pixel
     lens.shift_x, lens.shift_y = (offset / (width if wider else height) for offset in shot.offset)
