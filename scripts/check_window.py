@@ -13,7 +13,6 @@ import traceback
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from pathlib import Path
-from statistics import median
 from typing import Any
 
 import bpy
@@ -155,10 +154,8 @@ def story() -> Pauses:
             bpy.ops.ed.undo()
     assert same(shape(), moved) and bpy.data.images["Head albedo"].packed_file.data == texture
     yield from call(bpy.ops.lifemask.refit)
-    steps.sort()
-    print(
-        f"All passed. A drag's step: median {1000 * median(steps):.1f} ms, 95% within {1000 * steps[int(0.95 * len(steps))]:.1f} ms."
-    )
+    usual, slow = 1000 * np.percentile(steps, [50, 95])
+    print(f"All passed. A drag's step: median {usual:.1f} ms, 95% within {slow:.1f} ms.")
 
 
 def advance(pauses: Pauses = story()) -> float:  # noqa: B008  the one run

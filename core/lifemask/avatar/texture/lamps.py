@@ -39,9 +39,9 @@ def estimate_light(normals: FloatArray, sights: FloatArray, colours: FloatArray,
     matte, glossy = _responses(normals.astype(np.float32), sights.astype(np.float32))
     areas, face = _areas(), embedded_model().regions["face"]
     used = np.flatnonzero(bare * areas > 0.01)
-    if len(used) < 30:
-        return Light(np.ones_like(colours), 0 * bare, quantile(colours, areas * face))
     shares, on_face = (bare * areas)[used], (bare * areas * (face + 0.1))[used]
+    if len(used) < 30 or not quantile(on_face, on_face):  # too little bare skin to read a light from
+        return Light(np.ones_like(colours), 0 * bare, quantile(colours, areas * face))
     colours, diffuse, specular = colours[:, used].astype(float), matte[used], glossy[used]
     grey, skin, gloss = LUMA @ colours, quantile(colours, on_face) + BLACK, 0.0
     expected, fitting = grey, np.ones(len(used))
