@@ -43,7 +43,7 @@ def photo_of(camera: Object | None) -> Image | None:
 
 def update_cameras(scene: Scene, head: Object, views: list[int], shots: list["Shot"], added: list[bytes]) -> None:
     """After a refit to these of the head's `views`, and then the `added` photos. `shots` are in the mesh's units."""
-    kept = [stored.camera_of(head, view) for view in views]
+    kept: list[Object] = [stored.camera_of(head, view) for view in views]
     for gone in [child for child in head.children if stored.VIEW in child and child not in kept]:
         lens, photo = gone.data, photo_of(gone)
         if photo is None:  # the user has made something else of it

@@ -2,7 +2,7 @@
 """The Pins tool, and the operators that place, drag and delete pins."""
 
 from math import dist
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import FloatVectorProperty, IntProperty
@@ -15,6 +15,11 @@ from . import pin_overlay, stored, worker
 from .pin_view import TOOL, PinView, frame_face, is_pinning
 from .reconstruct import PER_CALL
 from .refit import OnPhoto, Refitting, checked_view
+
+if TYPE_CHECKING:
+    from lifemask.blender.parcel import Wire
+
+    from .reshape import Preview
 
 PICKING = 12  # pixels on the screen, before the interface's scale
 
@@ -130,7 +135,7 @@ class LIFEMASK_OT_pin(_OnPins):
         self._preview.show(0)
 
 
-def follow(pins: list[dict[str, Any]], preview: Any) -> Any:
+def follow(pins: list[dict[str, Any]], preview: "Preview") -> "Wire":
     """One step of a drag: moves the mesh, and returns the wireframe."""
     from lifemask.blender.parcel import Wire
 
@@ -205,7 +210,12 @@ class LIFEMASK_OT_stop_pinning(Refitting):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return super().poll(context) and is_pinning(context) and context.area and context.area.type == "VIEW_3D"
+        return (
+            super().poll(context)
+            and is_pinning(context)
+            and context.area is not None
+            and context.area.type == "VIEW_3D"
+        )
 
     def execute(self, context: Context) -> set[str]:
         bpy.ops.wm.tool_set_by_id(name="builtin.select_box")

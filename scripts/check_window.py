@@ -55,9 +55,9 @@ def send(kind: str, value: str, pixel: Any, **keys: bool) -> None:
         bpy.context.window.event_simulate(kind, value, x=round(region.x + place.x), y=round(region.y + place.y), **keys)
 
 
-def press(kind: str, pixel: Any, **keys: bool) -> Pauses:
-    for event in ("MOUSEMOVE", "NOTHING"), (kind, "PRESS"), (kind, "RELEASE"):
-        send(*event, pixel, **keys)
+def press(key: str, pixel: Any, **keys: bool) -> Pauses:
+    for kind, value in ("MOUSEMOVE", "NOTHING"), (key, "PRESS"), (key, "RELEASE"):
+        send(kind, value, pixel, **keys)
         yield 0.2
     yield 0.5
 

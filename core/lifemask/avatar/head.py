@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -72,7 +71,7 @@ class Head:
         self._kept: IntArray | slice = slice(None)
         self.views = [
             View(seen, fit, self._shape, tuple(its_pins))
-            for fit, seen, its_pins in zip_longest(fits, observations, pins, fillvalue=())
+            for fit, seen, its_pins in zip(fits, observations, pins or [()] * len(fits), strict=True)
         ]
         if finish.light:
             self.topology, self._kept = light_mesh(self._source)

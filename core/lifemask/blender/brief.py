@@ -31,7 +31,7 @@ class Brief:
 
     @classmethod
     def read(cls, fields: dict[str, Any]) -> "Brief":
-        return cls(**fields | {"photos": [PhotoBrief(**photo) for photo in fields["photos"]]})
+        return replace(cls(**fields), photos=[PhotoBrief(**photo) for photo in fields["photos"]])
 
     @classmethod
     def inferred(cls, fit: dict[str, Any], vertices: int, maps: dict[str, int]) -> "Brief":

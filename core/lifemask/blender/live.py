@@ -60,7 +60,7 @@ class Live:
             features=marks.on(pixels)[FEATURE_LINES[marks_shown[FEATURE_LINES].all(axis=1)]],
             pins=[[*pin.pixel, *place] for pin, place in zip(pins, pin_places(pins).on(pixels).tolist(), strict=True)],
             moves=self._mesh.moves(self._head.from_working(neutral - self._neutral)),
-            new_pin=new and asdict(new),
+            new_pin=asdict(new) if new else None,
         )
 
 

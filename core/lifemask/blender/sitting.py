@@ -1,7 +1,8 @@
 """A head from a .blend, with its photos, back in the library's terms. What the last jobs worked out is kept."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -56,7 +57,7 @@ class Sitting:
             sitting.observations.append(sitting._observe(index, _camera(fit["views"][view]["camera"]), its_brief))
         return sitting
 
-    def recalled(self, key: object, make: Any) -> Any:
+    def recalled(self, key: object, make: Callable[[], Any]) -> Any:
         """What this job or the one before it made under that key."""
         if key not in _kept:
             _kept[key] = self.earlier[key] if key in self.earlier else make()
@@ -109,7 +110,7 @@ class Sitting:
     def before(self) -> Head:
         """That head, without the user's edits."""
         views = [replace(self.tempered.views[0], identity=self.coefficients)]
-        make = lambda: Head(self.model, views, self.observations[:1], [], self.finish, self.brief.regressed)  # noqa: E731
+        make = partial(Head, self.model, views, self.observations[:1], [], self.finish, self.brief.regressed)
         return self.recalled(self.head_key(self.fit["identity"]), make)
 
     def head_key(self, identity: list[float]) -> tuple[object, ...]:
@@ -123,7 +124,7 @@ class Sitting:
 
 def brief_of(seen: Observation) -> PhotoBrief:
     lens = seen.photo.lens
-    return PhotoBrief(box_of(seen.face.box), lens and [lens.focal_length, lens.spread], seen.pins_alone)
+    return PhotoBrief(box_of(seen.face.box), [lens.focal_length, lens.spread] if lens else None, seen.pins_alone)
 
 
 def box_of(crop: Crop) -> list[float]:

@@ -70,7 +70,7 @@ class Pose:
 
     def since(self, start: "Pose") -> FloatArray:
         """The step that leads here from `start`."""
-        turn = cv2.Rodrigues(self.rotation @ start.rotation.T)[0].ravel()
+        turn = cv2.Rodrigues((self.rotation @ start.rotation.T).astype(float))[0].ravel()
         return np.r_[turn, self.shift - start.shift, np.log(self.scale / start.scale), self.nearness - start.nearness]
 
 
