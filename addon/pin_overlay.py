@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from lifemask.arrays import FloatArray
     from lifemask.blender.parcel import Wire
 
-EDGE, FEATURE, PIN, RIM = (0.1, 0.75, 1, 0.45), (0.3, 1, 0.9, 0.95), (1, 0.25, 0.15, 1), (1, 1, 1, 1)
+EDGE, FEATURE, PIN, RIM = (0.05, 0.6, 1, 0.5), (0.3, 1, 0.9, 0.95), (1, 0.25, 0.15, 1), (1, 1, 1, 1)
 PIN_RADIUS = 5  # pixels, before the interface's scale
 HELP = "Drag on the head to pin it    Right-click a pin to delete it"
 KEPT_WIRES = 32  # so that undo shows at once
@@ -122,6 +122,6 @@ def _write(text: str) -> None:
     blf.color(0, *RIM)
     blf.enable(0, blf.SHADOW)
     blf.shadow(0, 5, 0, 0, 0, 1)
-    blf.position(0, 70 * scale, 20 * scale, 0)
+    blf.position(0, 70 * scale, 55 * scale, 0)
     blf.draw(0, text)
     blf.disable(0, blf.SHADOW)
