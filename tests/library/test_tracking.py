@@ -11,9 +11,11 @@ import lifemask
 from lifemask.cli import main
 from lifemask.evaluation.performance import perform, script, write_clip
 from lifemask.evaluation.video import score
+from lifemask.perception.photo import Photo
 from lifemask.tracking import video
 from lifemask.tracking.person import Person, load_person
 from lifemask.tracking.smoothing import smooth
+from lifemask.tracking.thinning import Sight, telling
 
 SIDE = 256
 
@@ -119,6 +121,22 @@ def test_a_phones_clip_is_turned_upright_and_keeps_its_uneven_times(face, film):
     with video.open_video(path) as clip:
         times, pictures = zip(*((time, clip.picture().pixels) for time in clip.times()), strict=True)
     assert times == pytest.approx([0, 0.05, 0.1, 0.25]) and cv2.absdiff(pictures[0], upright.copy()).mean() < 6
+
+
+def test_only_frames_that_their_neighbours_tell_are_left_out(face):
+    found = lifemask.reconstruct(face, method="fast").views[0].observation.face
+    blink, eye = face.copy(), found.marks[36:42, :2].mean(axis=0).astype(int).tolist()
+    cv2.circle(blink, eye, 6, face[eye[1] + 15, eye[0]].tolist(), -1)
+
+    def solved(pictures, rate=30):
+        sights = [
+            None if each is None else Sight(at / rate, Photo("", each), found) for at, each in enumerate(pictures)
+        ]
+        return [round(sight.time * rate) for sight in telling(sights)]
+
+    assert solved([face] * 6) == [0, 2, 4, 5] and solved([face] * 3, rate=15) == [0, 1, 2]
+    assert solved([face, blink, face, face, face]) == [0, 1, 2, 4]
+    assert solved([None, face, face, None, face, face, face]) == [1, 2, 4, 6]
 
 
 def test_smoothing_removes_jitter_without_lag_and_stops_at_gaps():

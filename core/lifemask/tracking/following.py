@@ -20,6 +20,7 @@ GLANCE, SEARCH, RECHECK, FORGET = 1.0, 0.5, 0.2, 2.5  # seconds
 THUMBNAIL = 12  # pixels
 MAX_CHANGE = (0.0, 0.15), (0.3, 0.6)  # of a thumbnail's contrast, by the seconds that have passed
 MAX_SLIP = 0.1  # of its side, beyond which a box is placed once more
+FRESH, STILL = 0.14, 0.25  # the seconds, and the change of its thumbnail, up to which a box frames the face well enough
 LEAST_LIKENESS = 0.55  # in one clip, a face is more like itself than in separate photos
 
 
@@ -38,10 +39,12 @@ class Glimpse:
         small -= small.mean()
         return cls(face, time, small / (np.linalg.norm(small) + 1e-9))
 
+    def change(self, earlier: "Glimpse") -> float:
+        return float(np.linalg.norm(self.thumbnail - earlier.thumbnail))
+
     def continues(self, earlier: "Glimpse") -> bool:
-        change = np.linalg.norm(self.thumbnail - earlier.thumbnail)
         allowed = np.interp(self.time - earlier.time, *MAX_CHANGE)
-        return coincide(self.face.box, earlier.face.box) and bool(change < allowed)
+        return coincide(self.face.box, earlier.face.box) and bool(self.change(earlier) < allowed)
 
 
 class Follower:
@@ -55,6 +58,8 @@ class Follower:
 
     def find(self, photo: Photo, time: float) -> Regression | None:
         """The subject in the next frame."""
+        if self._in_view and self._is_still(photo, time):
+            return self._last.face
         found = self._in_last_place(photo, time) if self._in_view else None
         if not (found and found.continues(self._last)):
             found = self._search(photo, time, found)
@@ -62,6 +67,10 @@ class Follower:
             self._note_bystanders(self._everyone(photo, time, 1), found)
         self._last, self._in_view = found or self._last, found is not None
         return found.face if found else None
+
+    def _is_still(self, photo: Photo, time: float) -> bool:
+        last = self._last
+        return time - last.time < FRESH and Glimpse.of(photo, last.face, time).change(last) < STILL
 
     def _in_last_place(self, photo: Photo, time: float) -> Glimpse | None:
         regressor, box = self._networks["regressor"], self._last.face.box

@@ -3,7 +3,7 @@
 import os
 from array import array
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial
 
@@ -26,6 +26,7 @@ from lifemask.tracking.person import Person, load_person
 from lifemask.tracking.smoothing import smooth
 from lifemask.tracking.survey import survey
 from lifemask.tracking.take import Take
+from lifemask.tracking.thinning import Sight, telling
 from lifemask.tracking.video import Video, open_video
 
 MAX_WORKERS = 4  # one thread cannot decode for more
@@ -80,10 +81,7 @@ def record(
     follower = Follower(found.first, found.portraits, networks)
     with open_video(video) as clip:
         times, seen, rows = _solve(clip, follower, person, networks, partial(report, SURVEYED, 1, "Tracking"))
-    if not seen.any():
-        raise NoFaceError(f"No face could be followed in {clip.name}.")
     names = person.model.expression_names
-    rows[:, -3:] = np.unwrap(rows[:, -3:], axis=0)
     expressions, angles = np.split(smooth(times, seen, rows, (*names, "head", "head", "head")), [-3], axis=1)
     weights = at_true_size(person.weights(expressions), names)
     warnings = _warnings(clip, times, seen, face if follower.had_company else None)
@@ -105,22 +103,32 @@ def _solve(
     clip: Video, follower: Follower, person: Person, networks: Networks, reached: Callable[[float], None]
 ) -> tuple[FloatArray, BoolArray, FloatArray]:
     """Each frame's time, whether it shows the face, and a row for each that does. Only a few are held at once."""
-    times, seen, rows = array("d"), array("b"), array("d")
-    waiting: deque[Future[FloatArray]] = deque()
-    workers = min(usable_cpus(), MAX_WORKERS)
-    with ThreadPoolExecutor(workers) as pool:
+    times, seen, solved, rows = array("d"), array("b"), array("d"), array("d")
+
+    def sights() -> Iterator[Sight | None]:
         for time in clip.times():
             reached(time)
             found = follower.find(photo := clip.picture(), time) if time >= follower.start else None
             times.append(time)
             seen.append(found is not None)
-            if found:
-                waiting.append(pool.submit(solve_frame, person.fixed, photo, found, networks))
+            yield found and Sight(time, photo, found)
+
+    waiting: deque[Future[FloatArray]] = deque()
+    workers = min(usable_cpus(), MAX_WORKERS)
+    with ThreadPoolExecutor(workers) as pool:
+        for sight in telling(sights()):
+            solved.append(sight.time)
+            waiting.append(pool.submit(solve_frame, person.fixed, sight.photo, sight.face, networks))
             if len(waiting) > 2 * workers:
                 rows.extend(waiting.popleft().result())
         for pending in waiting:
             rows.extend(pending.result())
-    return np.array(times), np.array(seen, bool), np.array(rows).reshape(-1, len(person.model.expression_names) + 3)
+    if not solved:
+        raise NoFaceError(f"No face could be followed in {clip.name}.")
+    table, shown = np.reshape(rows, (len(solved), -1)), np.array(seen, bool)
+    table[:, -3:] = np.unwrap(table[:, -3:], axis=0)
+    wanted, known = np.array(times)[shown], np.array(solved)
+    return np.array(times), shown, np.column_stack([np.interp(wanted, known, curve) for curve in table.T])
 
 
 def _warnings(clip: Video, times: FloatArray, seen: BoolArray, chosen: int | None) -> list[str]:
