@@ -67,9 +67,6 @@ class LIFEMASK_OT_animate(_FromFile, Waiting):
     face: IntProperty(
         name="Face", description="Which of several faces to use, from 0 (the largest)", min=0, options={"SKIP_SAVE"}
     )
-    someone_else: BoolProperty(
-        name="Someone Else", description="The video does not show the selected head's person", options={"SKIP_SAVE"}
-    )
     new_head: BoolProperty(
         name="New Head", description="Make a head from the video, whatever is selected", options={"SKIP_SAVE"}
     )
@@ -80,9 +77,10 @@ class LIFEMASK_OT_animate(_FromFile, Waiting):
     def begin(self) -> worker.Task:
         check_editable(faces := [] if self.new_head else chosen_faces(bpy.context))
         self._faces = [face.session_uid for face in faces]
-        head = None if self.someone_else else next(filter(stored.is_head, faces), None)
+        head = next(filter(stored.is_head, faces), None)
         model = models.preferences().model
-        if faces and not (head and stored.has_own_keys(head) and Path(worker.absolute(model)).exists()):
+        is_foreign = head is not None and stored.model_of(head)[0] != models.EMBEDDED[0]
+        if faces and not (is_foreign and Path(worker.absolute(model)).exists()):
             model = ""
         return worker.Task(
             "track",
@@ -150,7 +148,7 @@ class LIFEMASK_OT_import_take(_FromFile):
 class LIFEMASK_PT_animation(Panel):
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
-    bl_category = "Lifemask"
+    bl_parent_id = "LIFEMASK_PT_reconstruct"  # or the long list of keys would push it out of sight
     bl_label = "Animation"
 
     def draw(self, context: Context) -> None:

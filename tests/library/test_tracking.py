@@ -94,6 +94,13 @@ def test_the_command_takes_a_saved_head_and_mirrors(head, face, film, tmp_path, 
     assert "has no face 1" in capsys.readouterr().err and not output.exists()
 
 
+def test_a_head_is_held_only_if_the_clip_shows_its_person(head, face, performance, film):
+    for pictures, is_held in (([face] * 2, True), (performance[1][:2], False)):
+        given, fitted = (lifemask.track(film(pictures), shape) for shape in (head, None))
+        assert np.allclose(given.weights, fitted.weights) != is_held
+        assert any("unlike the head" in warning for warning in given.warnings) != is_held
+
+
 @pytest.mark.parametrize(
     ("change", "cause"),
     [

@@ -16,10 +16,12 @@ from lifemask.fitting.manners import with_real_manners
 from lifemask.geometry.rigid import Similarity
 from lifemask.model.morphable import MorphableModel
 from lifemask.options import FIT_FORMAT_VERSION
+from lifemask.perception.landmark_sets import INNER_FEATURES, among_features
 from lifemask.tracking.angles import yaw_pitch_roll
 
 MAX_FIT_BYTES = 20 * 10**6
 MAX_OFFSET = 0.2  # metres from the mean head
+MAX_UNLIKENESS = 0.001  # metres
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +46,12 @@ class Person:
     def _rigged(self) -> tuple[FloatArray, FloatArray]:
         seated = seat_parts(self.model, self.neutral)
         return seated, adapt_keys(self.model, seated)
+
+    def resembles(self, other: "Person") -> bool:
+        """In the eyes, nose and mouth from the front, where a difference would be taken for an expression."""
+        ours, theirs = (each.model.dense[among_features(INNER_FEATURES)].on(each.neutral) for each in (self, other))
+        misses = Similarity.between(ours, theirs)(ours) - theirs
+        return bool(np.linalg.norm(misses[:, :2], axis=1).mean() < MAX_UNLIKENESS)
 
     def weights(self, expressions: FloatArray) -> FloatArray:
         """(F, E) of `fixed` -> those of the head's own keys."""

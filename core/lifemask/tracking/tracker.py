@@ -46,8 +46,9 @@ def track(
 ) -> Take:
     """Follows one face through a local video file, and solves its ARKit weights, head pose and gaze in each frame.
 
-    `head` is that person's, or the path of its saved .json; without it, one is fitted to the clip. `face` chooses among
-    the faces of the first frame that has enough, largest first. `mirror` exchanges left and right in the result.
+    `head` is that person's, or the path of its saved .json; without it, or if the clip shows someone else, one is
+    fitted to the clip. `face` chooses among the faces of the first frame that has enough, largest first. `mirror`
+    exchanges left and right in the result.
     `progress` is told the share done and the step under way, and may raise an exception to cancel.
     """
     check_choices(model, networks, face)
@@ -58,7 +59,7 @@ def track(
 
 def record(
     video: str | os.PathLike[str],
-    person: Person | None,
+    given: Person | None,
     face: int,
     model: MorphableModel,
     networks: Networks,
@@ -72,19 +73,22 @@ def record(
 
     with open_video(video) as clip:
         found = survey(clip, face, networks, partial(report, 0, SURVEYED, "Finding the face"))
-    if person is None:
-        progress(SURVEYED, "Fitting the head")
-        # Seen as every frame will be, so that the network's bias ends up in the head and not in its expression.
-        frames = [observe_frame(seen.photo, seen.face, networks) for seen in found.portraits]
-        fitted = Shape(model, fit(model, frames, "dense")[0].identity)
-        person = Person.of(model, fitted.identity, fitted.correction)
+    progress(SURVEYED, "Fitting the head")
+    # Seen as every frame will be, so that the network's bias ends up in the head and not in its expression.
+    frames = [observe_frame(seen.photo, seen.face, networks) for seen in found.portraits]
+    fitted = Shape(model, fit(model, frames, "dense")[0].identity)
+    person, warnings = Person.of(model, fitted.identity, fitted.correction), []
+    if given and given.resembles(person):
+        person = given
+    elif given:
+        warnings.append(f"The face in {clip.name} is unlike the head, so it was tracked with a shape of its own.")
     follower = Follower(found.first, found.portraits, networks)
     with open_video(video) as clip:
         times, seen, rows = _solve(clip, follower, person, networks, partial(report, SURVEYED, 1, "Tracking"))
     names = person.model.expression_names
     expressions, angles = np.split(smooth(times, seen, rows, (*names, "head", "head", "head")), [-3], axis=1)
     weights = at_true_size(person.weights(expressions), names)
-    warnings = _warnings(clip, times, seen, face if follower.had_company else None)
+    warnings += _warnings(clip, times, seen, face if follower.had_company else None)
     take = Take.bridging(times, seen, names, np.hstack([weights, angles, person.gaze(weights)]), warnings)
     return take, found.portraits
 
