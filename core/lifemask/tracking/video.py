@@ -76,7 +76,7 @@ class Video:
         zoom = min(WORKING_SIDE / max(size), 1)
         if zoom < 1 or self._stretch != (1, 1):
             pixels = cv2.resize(pixels, [max(round(zoom * extent), 1) for extent in size], interpolation=cv2.INTER_AREA)
-        return Photo(self.name, cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB, pixels))
+        return Photo(self.name, cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB))  # in place, it would copy them first
 
     def _check_length(self, seconds: float, frames: int) -> None:
         if seconds > MAX_SECONDS or frames > MAX_FRAMES:
