@@ -107,7 +107,7 @@ class LIFEMASK_OT_animate(_FromFile, Waiting):
         elif faces := find_again(self._faces):
             self._apply(context, faces, take)
         else:
-            self.report({"WARNING"}, "Nothing was animated: the head was deleted while the video was tracked.")
+            raise LifemaskError("Nothing was animated: the head was deleted while the video was tracked.")
 
     def _save(self, take: "Take") -> None:
         """Under a free name: Live Link Face keeps a take of its own beside each video."""

@@ -180,11 +180,12 @@ def test_earlier_actions_are_kept_and_their_other_curves_play_on(bpy, head, load
     assert head.parent.location.x == pytest.approx(0.04)
 
 
-def test_a_head_without_its_rig_gets_the_keys(bpy, head, load):
+def test_a_head_without_its_rig_gets_the_keys(bpy, head, load, capfd):
     bpy.data.objects.remove(head.parent)
     load()
     go(bpy, 25)
     assert values(head)["jawOpen"] == 0.8 and not head.animation_data
+    assert "turns were left out" in capfd.readouterr().out
 
 
 def test_a_failure_leaves_nothing(bpy, addon, build, load, clip, sample, monkeypatch):
@@ -253,8 +254,9 @@ def test_a_video_is_tracked_with_the_chosen_heads_shape(bpy, head, fitted, clip,
     assert smile(other) == pytest.approx(free, abs=1e-3) and "not at hand" in capfd.readouterr().out
 
 
-def test_a_head_may_be_deleted_while_its_video_is_tracked(bpy, addon, head, clip, monkeypatch, capfd):
+def test_a_head_may_be_deleted_while_its_video_is_tracked(bpy, addon, head, clip, monkeypatch):
     poll = addon.worker.Task.poll
     monkeypatch.setattr(addon.worker.Task, "poll", lambda task: poll(task) and not bpy.data.objects.remove(head))
-    bpy.ops.lifemask.animate(filepath=str(clip))
-    assert "was deleted" in capfd.readouterr().out and not bpy.data.actions and addon.worker.current is None
+    with pytest.raises(RuntimeError, match="was deleted"):
+        bpy.ops.lifemask.animate(filepath=str(clip))
+    assert not bpy.data.actions and addon.worker.current is None
