@@ -27,7 +27,7 @@ def chosen_faces(context: Context) -> list[Object]:
     active = context.active_object
     selected = sorted(context.selected_objects or filter(None, [active]), key=lambda each: each != active)
     chosen = [stored.head_of(each) or each for each in selected]
-    roots = {each if each.type in ("ARMATURE", "EMPTY") else armature_of(each) for each in chosen} - {None}
+    roots = set(filter(None, (each if each.type in ("ARMATURE", "EMPTY") else armature_of(each) for each in chosen)))
     below = {child for root in roots for child in root.children_recursive}
     related = [each for each in context.scene.objects if each in below or (roots and armature_of(each) in roots)]
     return [each for each in dict.fromkeys(chosen + related) if arkit_keys(each)]

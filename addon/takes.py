@@ -50,7 +50,7 @@ def _keys(face: Object, take: "Take") -> Part:
 def _bones(armature: Object, faces: list[Object], take: "Take", head: bool) -> Part:
     """The eyes' bones turn only where no key does that."""
     eyes = take.eye_angles.any() and not any("eyeLook" in name for face in faces for _, name in arkit_keys(face))
-    turns = turns_of(armature, take, head, eyes)
+    turns = turns_of(armature, take, head, bool(eyes))
     rested = [turn.bone.path_from_id(field) for turn in turns for field in ROTATIONS]
     if stored.is_rig(armature):
         rested += [bone.path_from_id() for bone in armature.pose.bones if bone.name in FACE_BONES]

@@ -29,7 +29,7 @@ def match_keys(names: tuple[str, ...]) -> dict[str, str]:
     """
     endings = [(skipped, ending, name) for name in names for skipped, ending in enumerate(_endings(name))]
     found = {ending: name for _, ending, name in sorted(endings, reverse=True)}
-    matches = {}
+    matches: dict[str, str] = {}
     for key in KEYS:
         spellings = [key.lower()] if key.lower() in found else [key.lower() + side for side in SIDES.values()]
         matches |= {found[spelling]: key for spelling in spellings if spelling in found}

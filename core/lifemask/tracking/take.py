@@ -78,7 +78,9 @@ class Take:
     def unpack(cls, path: Path) -> "Take":
         with np.load(path) as archive:
             fields = dict(archive)
-        return cls(**fields | {name: tuple(fields[name].tolist()) for name in ("names", "warnings")})
+        for name in ("names", "warnings"):
+            fields[name] = tuple(fields[name].tolist())
+        return cls(**fields)
 
     def __repr__(self) -> str:
         return f"<Take: {len(self.times)} frames over {self.times[-1]:.2f} s, {self.seen.sum()} with the face>"

@@ -115,7 +115,7 @@ def _solve(
             found = follower.find(photo := clip.picture(), time) if time >= follower.start else None
             times.append(time)
             seen.append(found is not None)
-            yield found and Sight(time, photo, found)
+            yield Sight(time, photo, found) if found else None
 
     waiting: deque[Future[FloatArray]] = deque()
     workers = min(usable_cpus(), MAX_WORKERS)
