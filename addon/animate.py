@@ -78,9 +78,8 @@ class LIFEMASK_OT_animate(_FromFile, Waiting):
         check_editable(faces := [] if self.new_head else chosen_faces(bpy.context))
         self._faces = [face.session_uid for face in faces]
         head = next(filter(stored.is_head, faces), None)
-        model = models.preferences().model
-        is_foreign = head is not None and stored.model_of(head)[0] != models.EMBEDDED[0]
-        if faces and not (is_foreign and Path(worker.absolute(model)).exists()):
+        model = models.path_of(stored.fit(head)) if head else "" if faces else models.preferences().model
+        if faces and not Path(worker.absolute(model)).exists():
             model = ""
         return worker.Task(
             "track",
@@ -101,6 +100,7 @@ class LIFEMASK_OT_animate(_FromFile, Waiting):
         if self.save_take:
             self._save(take)
         if not self._faces:
+            models.note(task.job.model, task.status)
             with undone_on_failure(context):
                 self._apply(context, [head := add_head(context, task.parcel())], take)
             viewport.reveal(context, head)

@@ -102,9 +102,7 @@ class Sitting:
     @cached_property
     def coefficients(self) -> FloatArray:
         """Of the head as the mesh stands."""
-        bumps = self.fit.get("correction")
-        correction = bumps and Correction(np.array(bumps["centres"]), np.array(bumps["heights"]), bumps["width"])
-        return coefficients_of(self.model, np.array(self.fit["identity"]), correction)
+        return coefficients_of(self.model, np.array(self.fit["identity"]), Correction.saved_in(self.fit))
 
     @cached_property
     def before(self) -> Head:

@@ -8,12 +8,14 @@ from typing import TYPE_CHECKING
 
 import lifemask
 from lifemask.blender.job import Job, Status
+from lifemask.resources import use_one_blas_thread
 
 if TYPE_CHECKING:
     from lifemask.model.morphable import MorphableModel
 
 
 def serve() -> None:
+    use_one_blas_thread()
     with suppress(lifemask.LifemaskError, ImportError):  # the first job meets the same error, and can report it
         _warm_up()
     for line in sys.stdin:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,12 @@ class Correction:
     centres: FloatArray  # (A, 3) metres
     heights: FloatArray  # (A, N)
     width: float
+
+    @classmethod
+    def saved_in(cls, fit: dict[str, Any]) -> "Correction | None":
+        if not (fields := fit.get("correction")):
+            return None
+        return cls(np.array(fields["centres"], float), np.array(fields["heights"], float), fields["width"])
 
     def at(self, points: FloatArray) -> FloatArray:
         """(P, N) at points of the mean head."""

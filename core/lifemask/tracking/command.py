@@ -29,7 +29,6 @@ def _track(options: argparse.Namespace) -> None:
     check_output(options.output, TAKE_SUFFIXES)
     if all(map(os.path.exists, (options.output, options.video))) and options.output.samefile(options.video):
         raise OutputError(f"Cannot write {options.output}: that would replace the video itself.")
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # before NumPy loads: the tracker has threads of its own
     take = lifemask.track(
         options.video,
         options.head,

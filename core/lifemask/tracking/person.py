@@ -81,10 +81,8 @@ def load_person(path: str | os.PathLike[str], model: MorphableModel) -> Person:
             raise LifemaskError(f"{path} was saved by a newer version of Lifemask.")
         if fit["model"] != model.name:
             raise LifemaskError(f"{path} was fitted with {fit['model']}, not {model.name}. Give that model too.")
-        if bumps := fit.get("correction"):
-            bumps = Correction(np.array(bumps["centres"], float), np.array(bumps["heights"], float), bumps["width"])
         with np.errstate(all="ignore"):
-            person = Person.of(model, np.array(fit["identity"], float), bumps)
+            person = Person.of(model, np.array(fit["identity"], float), Correction.saved_in(fit))
     except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
         raise refusal from error
     if not np.abs(person.neutral - person.model.mean).max() < MAX_OFFSET:
