@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import lifemask
 from lifemask.blender.job import Job, Status
+from lifemask.preparation import prepare
 from lifemask.resources import use_one_blas_thread
 
 if TYPE_CHECKING:
@@ -27,10 +28,9 @@ def serve() -> None:
 
 
 def _warm_up() -> None:
-    """Loads the libraries while the user is still choosing a photo."""
-    _ = lifemask.reconstruct
-    for later in ("blender.work.reconstruct", "avatar.texture.bake", "avatar.rig.skeleton"):
-        import_module(f"lifemask.{later}")
+    """Loads the libraries, the networks and the head while the user is still choosing a photo."""
+    prepare(fitted=True, textured=True)
+    import_module("lifemask.blender.work.reconstruct")
 
 
 def _run(job: Job) -> "MorphableModel | None":
