@@ -25,7 +25,9 @@ def reconstruct(photo: str, count: int = 1, method: str = "edges", model: str = 
 
     def run() -> object:
         head = lifemask.reconstruct([photo] * count, method=method, model=loaded)
-        return head.save(fresh(suffix)) if suffix else head.vertices
+        if suffix:
+            head.save(fresh(suffix))
+        return head.vertices
 
     return run
 

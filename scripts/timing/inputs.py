@@ -56,7 +56,7 @@ def folder(count: int, width: int, height: int) -> Path:
 @cache
 def video(seconds: int) -> Path:
     """The photo, swaying."""
-    still, path = cv2.imread(str(photo(*VIDEO_SIZE))), _new("video.mp4")
+    still, path = cv2.cvtColor(np.array(Image.open(photo(*VIDEO_SIZE))), cv2.COLOR_RGB2BGR), _new("video.mp4")
     writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), VIDEO_RATE, VIDEO_SIZE)
     for time in np.arange(seconds * VIDEO_RATE) / VIDEO_RATE:
         sway = cv2.getRotationMatrix2D((VIDEO_SIZE[0] / 2, VIDEO_SIZE[1]), 8 * np.sin(2 * time), 0.8)

@@ -70,7 +70,7 @@ def _answer(child: "subprocess.Popen[str]", request: str = "") -> list[float]:
         print(request, file=child.stdin, flush=True)
     if line := child.stdout.readline():
         return json.loads(line)
-    raise RuntimeError(f"{child.args} failed:\n{child.stderr.read()}")
+    raise RuntimeError(f"{child.args!r} failed:\n{child.stderr.read()}")
 
 
 def _serve(function: str, arguments: str) -> None:
