@@ -1,15 +1,18 @@
 """Jobs for a Python that has `bpy`. They find the extension where `install` has left it."""
 
+import itertools
 import sys
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from importlib import import_module
 from pathlib import Path
 
 import bpy
 
 EXTENSION = "bl_ext.user_default.lifemask"
 CHOOSING = 3  # seconds that the file browser is open
+CHIN = 8  # among the 68 landmarks
 Run = Callable[[], object]
 
 
@@ -40,6 +43,39 @@ def reconstruct(photo: str, count: int = 1, model: str = "", browsing: bool = Fa
 def export(photo: str, suffix: str, model: str = "") -> Run:
     reconstruct(photo, model=model)()
     return lambda: _finished(bpy.ops.lifemask.export(filepath=_fresh(suffix)))
+
+
+def drag(photo: str, count: int = 1) -> Run:
+    """What the Pins tool does for each move of the mouse, short of drawing."""
+    places, addon = _pinned(photo, count), sys.modules[EXTENSION]
+    head = bpy.context.active_object
+    addon.pin_overlay.grip(head, 0).answer(import_module("lifemask.blender.parcel").Wire)
+    preview, (pin,) = import_module(f"{EXTENSION}.reshape").Preview(head.data), addon.stored.brief(head).photos[0].pins
+
+    def run() -> None:
+        addon.pins.follow([pin | {"pixel": next(places)}], preview)
+        bpy.context.view_layer.update()
+
+    return run
+
+
+def refit(photo: str, bake: bool, count: int = 1) -> Run:
+    places = _pinned(photo, count)
+
+    def run() -> None:
+        _finished(bpy.ops.lifemask.pin(pin=0, to=next(places)))
+        if bake:
+            _finished(bpy.ops.lifemask.refit())
+
+    return run
+
+
+def _pinned(photo: str, count: int) -> Iterator[list[float]]:
+    """Makes a head with a pin on its chin, and returns ever new places for it."""
+    reconstruct(photo, count)()
+    x, y = sys.modules[EXTENSION].stored.views(bpy.context.active_object)[0]["landmarks"][CHIN]
+    _finished(bpy.ops.lifemask.pin(at=(x, y - 10), to=(x, y - 10)))
+    return ([x, y - 10 + step / 4] for step in itertools.count(1))
 
 
 def animate(photo: str, video: str) -> Run:

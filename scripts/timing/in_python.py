@@ -11,6 +11,7 @@ from pathlib import Path
 import lifemask
 from lifemask.options import CACHE_VARIABLE
 
+NOSE_TIP = 30  # among the 68 landmarks
 Run = Callable[[], object]
 
 
@@ -30,6 +31,12 @@ def reconstruct(photo: str, count: int = 1, method: str = "edges", model: str = 
         return head.vertices
 
     return run
+
+
+def pinned(photo: str, count: int = 1) -> Run:
+    x, y = (view := lifemask.reconstruct(photo).views[0]).landmarks[NOSE_TIP]
+    pins = {0: [view.pin(at=(x, y), to=(x, y + 5))]}
+    return lambda: lifemask.reconstruct([photo] * count, pins=pins).vertices
 
 
 def landmarks(photo: str) -> Run:

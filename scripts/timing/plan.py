@@ -50,6 +50,15 @@ def several() -> Iterator[Row]:
     yield Row("Blender", "in_blender.reconstruct", usual, tenfold)
 
 
+def refit() -> Iterator[Row]:
+    """A head from one photo of 1080x720, or from ten."""
+    usual, tenfold = {"photo": inputs.photo(*MEDIUM)}, {"count": 10}
+    yield Row("Blender, one step of a pin's drag, without drawing", "in_blender.drag", usual, tenfold)
+    yield Row("Blender, letting go of a pin", "in_blender.refit", usual | {"bake": False}, tenfold)
+    yield Row("Blender, that and a refit that bakes", "in_blender.refit", usual | {"bake": True}, tenfold)
+    yield Row("Python, to vertices, with a pin", "in_python.pinned", usual, tenfold)
+
+
 def texture() -> Iterator[Row]:
     """From one photo of 12 megapixels, or ten."""
     for size in (512, 2048, 4096):
@@ -124,5 +133,6 @@ def peers() -> Iterator[tuple[str, dict[str, Call]]]:
 
 
 FEATURES: dict[str, Callable[[], Iterator[Row]]] = {
-    feature.__name__: feature for feature in (start, reconstruct, several, texture, export, model, batch, video, take)
+    feature.__name__: feature
+    for feature in (start, reconstruct, several, refit, texture, export, model, batch, video, take)
 }
