@@ -23,6 +23,7 @@ LATEST = {
     "pillow-heif": "1.10.0",
     "platformdirs": "4.16.0",
     "scipy": "1.18.1",
+    "threadpoolctl": "3.8.0",
     "tqdm": "4.70.2",
 }
 FOR_NUMPY_1 = LATEST | {"opencv-python-headless": "4.11.0.86", "scipy": "1.15.3"}

@@ -8,6 +8,7 @@ import numpy as np
 
 from lifemask.arrays import FloatArray
 from lifemask.avatar.head import Head
+from lifemask.blas import one_blas_thread
 from lifemask.errors import LifemaskError, NoFaceError
 from lifemask.fitting.pins import Pin, check_pins
 from lifemask.fitting.placing import ENOUGH_PINS, placed_by_pins
@@ -26,6 +27,7 @@ Box = Sequence[float] | FloatArray
 MIN_BOX_SIDE = 8  # pixels
 
 
+@one_blas_thread()
 def reconstruct(
     photos: PhotoSource | Sequence[PhotoSource],
     *,

@@ -45,12 +45,14 @@ def landmarks(photo: str) -> Run:
 
 def solve(photo: str, method: str) -> Run:
     """From the networks' outputs to the vertices, finding any edges included."""
+    from lifemask.blas import one_blas_thread
     from lifemask.fitting.correction import corrected
     from lifemask.fitting.stages import fit
 
     head = lifemask.reconstruct(photo, method=method)
     seen = head.views[0].observation
 
+    @one_blas_thread()  # as within `reconstruct`
     def run() -> object:
         for found in ("edges", "ridge"):
             vars(seen).pop(found, None)

@@ -8,6 +8,7 @@ import numpy as np
 from lifemask.arrays import FloatArray
 from lifemask.avatar.rig.sealing import seal_lids
 from lifemask.avatar.shape_keys import adapt_keys, close_blinks, seat_parts
+from lifemask.blas import one_blas_thread
 from lifemask.fitting.correction import Correction, corrected, correction_of, pliable
 from lifemask.model.morphable import MorphableModel
 
@@ -32,11 +33,13 @@ class Shape:
         return pliable(self.model.working) if self.correction else self.model.working
 
     @cached_property
+    @one_blas_thread()
     def working_neutral(self) -> FloatArray:
         model, neutral = self.model.working, self.fitted.shape(self.coefficients)
         return neutral + _seating_of_the_mean(model) if self.regressed else seat_parts(model, neutral)
 
     @cached_property
+    @one_blas_thread()
     def working_keys(self) -> FloatArray:
         return adapt_keys(self.model.working, self.working_neutral)
 

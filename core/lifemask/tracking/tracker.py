@@ -12,6 +12,7 @@ import numpy as np
 from lifemask.arrays import BoolArray, FloatArray
 from lifemask.avatar.head import Head
 from lifemask.avatar.shape import Shape
+from lifemask.blas import one_blas_thread
 from lifemask.errors import LifemaskError, NoFaceError
 from lifemask.fitting.stages import fit
 from lifemask.model.morphable import MorphableModel
@@ -34,6 +35,7 @@ SURVEYED = 0.1  # the share of the work
 LEAST_SHARE = 0.9  # of the length that a file states, which is not exact
 
 
+@one_blas_thread()
 def track(
     video: str | os.PathLike[str],
     head: Head | str | os.PathLike[str] | None = None,

@@ -17,6 +17,7 @@ from lifemask.avatar.texture.pigments import under_white_light
 from lifemask.avatar.texture.relief import normal_map, roughness_map
 from lifemask.avatar.texture.shelf import paint_shelf
 from lifemask.avatar.texture.zones import zones
+from lifemask.blas import one_blas_thread
 from lifemask.model.morphable import MorphableModel
 
 
@@ -26,6 +27,7 @@ def make_tables() -> None:
         table()
 
 
+@one_blas_thread()
 def bake_maps(model: MorphableModel, sightings: Sequence[Sighting], size: int) -> Maps:
     layer = blend_layers(read_layer(model, sighting, size) for sighting in sightings)
     tone = under_white_light(layer.skin[:3])
