@@ -13,6 +13,7 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
+from lifemask.blender.morphs import with_morph_normals
 from lifemask.blender.pixels import sample, to_srgb
 from lifemask.errors import OutputError
 from lifemask.files import obj_stem
@@ -60,9 +61,11 @@ def _glb(stage: Stage, path: Path) -> None:
             use_active_scene=True,
             export_current_frame=True,
             export_animations=False,
+            export_morph_normal=False,
             export_tangents=any(map_of(material, "normal") for material in stage.head.data.materials),
             export_copyright=stage.terms,
         )
+    path.write_bytes(with_morph_normals(path.read_bytes()))
 
 
 def _fbx(stage: Stage, path: Path) -> None:

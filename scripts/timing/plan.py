@@ -72,8 +72,7 @@ def export() -> Iterator[Row]:
     for suffix in (".glb", ".obj", ".ply", ".json"):
         yield Row(f"Python, {suffix}", "in_python.save", usual | {"suffix": suffix}, tenfold)
     for suffix in (".glb", ".fbx", ".blend"):
-        larger = None if suffix == ".glb" else tenfold  # Blender's own exporter takes most of a minute over that
-        yield Row(f"Blender, {suffix}", "in_blender.export", usual | {"suffix": suffix}, larger)
+        yield Row(f"Blender, {suffix}", "in_blender.export", usual | {"suffix": suffix}, tenfold)
 
 
 def model() -> Iterator[Row]:

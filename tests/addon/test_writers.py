@@ -183,3 +183,20 @@ def test_a_failed_export_leaves_no_trace(bpy, addon, head, tmp_path):
     refused("me.obj", "Cannot write")
     head.modifiers.new("Weld", "WELD").merge_threshold = 0.002
     refused("me.glb", "changes the number of vertices")
+
+
+def test_a_glb_has_the_morph_normals_that_blender_would_write(bpy, head, tmp_path):
+    from lifemask.avatar.writers.container import Container
+
+    def skin_normals(path):
+        file, _ = Container.decode(path.read_bytes())
+        mesh = file.lists["meshes"][0]
+        skin, key = mesh["primitives"][0], mesh["extras"]["targetNames"].index("jawOpen")
+        order = np.lexsort(file.read(skin["attributes"]["POSITION"]).T)
+        return file.read(skin["targets"][key]["NORMAL"])[order], mesh["extras"]
+
+    bpy.ops.lifemask.export(filepath=str(tmp_path / "ours.glb"))
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "blenders.glb"), export_tangents=True)
+    (ours, extras), (blenders, _) = (skin_normals(tmp_path / name) for name in ("ours.glb", "blenders.glb"))
+    # Blender weighs a vertex's faces by angle, and we by area.
+    assert np.linalg.norm(ours - blenders) < 0.4 * np.linalg.norm(blenders) and "viseme_O" in extras["visemes"]

@@ -20,7 +20,7 @@ from lifemask.avatar.overlay import draw_overlay
 from lifemask.avatar.rig.light import light_mesh
 from lifemask.avatar.rig.mixes import VISEMES, VRM_PRESETS
 from lifemask.avatar.texture.maps import Maps
-from lifemask.avatar.writers.glb.container import Container
+from lifemask.avatar.writers.container import Container
 from lifemask.avatar.writers.glb.skin import strongest_four
 from lifemask.cli import main
 from lifemask.geometry.mesh import area_normals, dot, unit, vertex_normals

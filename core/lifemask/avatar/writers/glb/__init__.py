@@ -5,7 +5,7 @@ from pathlib import Path
 
 from lifemask.avatar.head import Head
 from lifemask.avatar.materials import encode_maps
-from lifemask.avatar.writers.glb.container import Container
+from lifemask.avatar.writers.container import Container
 from lifemask.avatar.writers.glb.materials import add_materials
 from lifemask.avatar.writers.glb.mesh import add_mesh
 from lifemask.avatar.writers.glb.skin import add_skin

@@ -3,7 +3,7 @@
 from typing import Any
 
 from lifemask.avatar.materials import ROUGHNESS
-from lifemask.avatar.writers.glb.container import Container
+from lifemask.avatar.writers.container import Container
 from lifemask.options import INVISIBLE
 
 LINEAR, TRILINEAR, CLAMP = 9729, 9987, 33071

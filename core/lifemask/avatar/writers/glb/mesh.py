@@ -5,15 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from lifemask.arrays import BoolArray, FloatArray, IntArray
+from lifemask.arrays import FloatArray, IntArray
 from lifemask.avatar.head import Head
-from lifemask.avatar.rig.mixes import VISEMES, VRM_PRESETS
-from lifemask.avatar.writers.glb.container import Container
+from lifemask.avatar.writers.container import Container
 from lifemask.avatar.writers.glb.skin import strongest_four
 from lifemask.avatar.writers.shading import Normals, tangents
+from lifemask.avatar.writers.targets import RECIPES, add_moves, add_turns
 from lifemask.geometry.mesh import triangles_in
-
-LEAST_MOVE, LEAST_TURN = 1e-6, 1e-3  # metres and radians; less is written as none
 
 
 def add_mesh(file: Container, head: Head) -> int:
@@ -39,10 +37,11 @@ def add_mesh(file: Container, head: Head) -> int:
         primitives.append({"attributes": written, "indices": indices, "material": part, "targets": []})
 
     for key in head.shape_keys.values():
-        for primitive, target in zip(primitives, _add_targets(file, key, normals, members), strict=True):
-            primitive["targets"].append(target)
+        moves, turns = add_moves(file, key, members), add_turns(file, key, normals, members)
+        for primitive, move, turn in zip(primitives, moves, turns, strict=True):
+            primitive["targets"].append({"POSITION": move, "NORMAL": turn})
 
-    extras = {"targetNames": list(head.shape_keys), "visemes": VISEMES, "vrmPresets": VRM_PRESETS}
+    extras: dict[str, Any] = {"targetNames": list(head.shape_keys), **RECIPES}
     if ranges := {name: limits for name, limits in head.key_ranges.items() if limits != (0, 1)}:
         extras["targetRanges"] = ranges
     return file.add("meshes", name="Head", primitives=primitives, weights=[0] * len(head.shape_keys), extras=extras)
@@ -55,20 +54,3 @@ def _unwelded(head: Head) -> tuple[IntArray, list[FloatArray], IntArray]:
         return originals, [uvs], quads
     rows, model_uvs, quads = replace(head.topology, quads=quads, uvs=head.model_uvs).unwelded
     return originals[rows], [uvs[rows], model_uvs], quads
-
-
-def _add_targets(file: Container, key: FloatArray, normals: Normals, members: list[IntArray]) -> list[dict[str, int]]:
-    """One key's target for each primitive, whose vertices are copies of these `members`."""
-    moved = _longer(key, LEAST_MOVE)
-    turns = normals.change(key, moved)
-    targets: list[dict[str, int]] = [{} for _ in members]
-    for name, values, chosen in (("POSITION", key, moved), ("NORMAL", turns, _longer(turns, LEAST_TURN))):
-        for target, originals in zip(targets, members, strict=True):
-            (rows,) = chosen.take(originals).nonzero()
-            offsets = values.take(originals.take(rows), axis=0)
-            target[name] = file.offsets(len(originals), rows, offsets, bounded=name == "POSITION")
-    return targets
-
-
-def _longer(offsets: FloatArray, least: float) -> BoolArray:
-    return np.square(offsets) @ np.ones(3, offsets.dtype) > least**2  # several times as fast as a sum

@@ -4,7 +4,7 @@ import numpy as np
 
 from lifemask.arrays import FloatArray, IntArray
 from lifemask.avatar.rig.skeleton import Skeleton
-from lifemask.avatar.writers.glb.container import Container
+from lifemask.avatar.writers.container import Container
 
 
 def add_skin(file: Container, skeleton: Skeleton) -> tuple[int, int]:

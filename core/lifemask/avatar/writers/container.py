@@ -1,4 +1,4 @@
-"""The file itself: glTF's lists of objects, and the one buffer that their numbers lie in."""
+"""A .glb file: glTF's lists of objects, and the one buffer that their numbers lie in."""
 
 import json
 import struct
@@ -23,6 +23,33 @@ class Container:
         self._pieces: list[bytes] = []
         self._length = 0
         self._zeros: dict[int, int] = {}
+
+    @classmethod
+    def decode(cls, glb: bytes) -> tuple["Container", dict[str, Any]]:
+        """A file that Blender has just written, and the fields that `encode` takes."""
+        file, (length,) = cls(), struct.unpack_from("<I", glb, 12)
+        document = json.loads(glb[20 : 20 + length])
+        file._pieces, file._length = [glb[28 + length :]], max(len(glb) - 28 - length, 0)
+        file.lists |= {kind: document.pop(kind) for kind in ("accessors", "bufferViews", "meshes") if kind in document}
+        return file, document
+
+    def read(self, index: int) -> NDArray[Any]:
+        """One of the accessors that it was decoded with. Blender interleaves none."""
+        accessor = self.lists["accessors"][index]
+        shape = next(shape for shape, name in TYPES.items() if name == accessor["type"])
+
+        def numbers(source: dict[str, int], count: int, shape: tuple[int, ...]) -> NDArray[Any]:
+            kind = next(kind for kind, code in COMPONENTS.items() if code == (accessor | source)["componentType"])
+            if "bufferView" not in source:
+                return np.zeros((count, *shape), kind)
+            start = self.lists["bufferViews"][source["bufferView"]].get("byteOffset", 0) + source.get("byteOffset", 0)
+            return np.ndarray((count, *shape), kind, self._pieces[0], start)
+
+        values = numbers(accessor, accessor["count"], shape)
+        if sparse := accessor.get("sparse"):
+            values = values.copy()
+            values[numbers(sparse["indices"], sparse["count"], ())] = numbers(sparse["values"], sparse["count"], shape)
+        return values
 
     def add(self, kind: str, **fields: Any) -> int:
         """Appends an object to a list such as "nodes". Every method returns the new object's index."""
