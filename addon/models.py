@@ -2,7 +2,9 @@
 """Which morphable model new heads use: the preference, and the operators that set it."""
 
 import os
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import bpy
@@ -41,8 +43,14 @@ class LIFEMASK_preferences(AddonPreferences):
         draw_model(self.layout)
 
 
+_unsaved = SimpleNamespace(model="", model_name="", model_terms="")
+_unsaved.describe = partial(LIFEMASK_preferences.describe, _unsaved)
+
+
 def preferences() -> LIFEMASK_preferences:
-    return bpy.context.preferences.addons[__package__].preferences
+    """Enabled by `blender --addons`, the add-on has no entry, and its choices last until Blender quits."""
+    entry = bpy.context.preferences.addons.get(__package__)
+    return entry.preferences if entry else _unsaved
 
 
 def note(path: str, status: Status) -> None:

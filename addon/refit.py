@@ -25,16 +25,13 @@ def apply_refit(context: Context, sitting: Sitting, task: worker.Task) -> list[s
     from .repaint import repaint
     from .reshape import reshape
 
-    if (mode := context.mode) != "OBJECT":
-        mode = context.active_object.mode
+    if context.mode != "OBJECT":  # and it stays so: an undo step of another mode would hold the mesh without its fit
         bpy.ops.object.mode_set(mode="OBJECT")
     head, change = sitting.head(), Change.read(task.job.result)
     reshape(context, head, change)
     update_cameras(context.scene, head, sitting.views, change.shots, change.pictures[len(change.maps) :])
     stored.write_fit(head, change.fit, change.brief)
     warnings = repaint(head, dict(zip(change.maps, change.pictures, strict=False))) if change.maps else []
-    if mode != "OBJECT":
-        bpy.ops.object.mode_set(mode=mode)
     return change.warnings + warnings
 
 

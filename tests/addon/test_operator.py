@@ -32,6 +32,15 @@ def test_enabling_loads_nothing_heavy(installed):
     assert not installed[1] & {"numpy", "cv2", "onnxruntime", "scipy", "PIL"}
 
 
+def test_works_when_enabled_without_preferences(bpy, addon, reconstruct):
+    entries = bpy.context.preferences.addons
+    entries.remove(entries[addon.__name__])
+    try:
+        assert reconstruct().data.shape_keys
+    finally:
+        entries.new().module = addon.__name__
+
+
 def test_makes_one_collection_with_an_upright_textured_head(bpy, reconstruct):
     head = reconstruct()
     (collection,) = bpy.context.scene.collection.children
