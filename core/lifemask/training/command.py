@@ -38,9 +38,11 @@ def add_steps(parser: argparse.ArgumentParser) -> None:
         add = network.add_argument
         add("--name", default="run", help="results go to WORK/NAME/")
         add("--steps", type=_positive, default=12000)
+        add("--minutes", type=float, help="end after this long if that comes first, with the rate decayed in time")
         add("--batch", type=_positive, default=batch, help="pictures in each process")
         add("--seed", type=int, default=0)
         add("--optimiser", choices=["muon", "adamw", "sgd"], default="muon", help="sgd is the paper's")
+        add("--rate", type=float, default=1.0, help="times the optimiser's usual rate")
         add("--start", default="imagenet", help="imagenet, random, shipped, or the path of a trained .onnx")
         add("--economise", action="store_true", help="hold the pretrained layers fixed that cost a CPU most")
         add("--bfloat16", action="store_true", help="faster on GPUs and on CPUs that have it")

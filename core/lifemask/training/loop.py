@@ -42,6 +42,11 @@ class Settings:
     workers: int
     echo: int
     validation_size: int
+    rate: float = 1.0
+    minutes: float | None = None
+
+    def progress(self, steps: int, seconds: float) -> float:
+        return min(max(steps / self.steps, seconds / (60 * (self.minutes or np.inf))), 1)
 
 
 class Examples(Dataset[dict[str, Any]]):
@@ -57,17 +62,19 @@ class Examples(Dataset[dict[str, Any]]):
 def train(task: Task, folder: Path, settings: Settings) -> bool:
     """Trains up to `settings.steps`, from the folder's checkpoint if it has one. True in the leading process."""
     rank, processes = int(os.environ.get("RANK", 0)), int(os.environ.get("WORLD_SIZE", 1))
+    if settings.minutes and processes > 1:
+        raise LifemaskError("--minutes works with one process only, since several would not end on the same step.")
     device = torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu")
     if on_gpu := device.type == "cuda":
         torch.cuda.set_device(device)
         torch.backends.cudnn.benchmark = True
     torch.set_flush_denormal(True)
     checkpoint = folder / "checkpoint.pt"
-    first, history, optimisers = _start(task, checkpoint, settings, device)
+    first, seconds, history, optimisers = _start(task, checkpoint, settings, device)
     fresh = max(settings.batch // settings.echo, 1)
-    batches = [
-        range(start := (step * processes + rank) * fresh, start + fresh) for step in range(first, settings.steps)
-    ]
+    progress = settings.progress(first, seconds)
+    steps = range(first, settings.steps if progress < 1 else first)
+    batches = [range(start := (step * processes + rank) * fresh, start + fresh) for step in steps]
     loading: dict[str, Any] = {"batch_sampler": batches, "num_workers": settings.workers, "pin_memory": on_gpu}
     loader: Iterable[Batch] = DataLoader(Examples(task, settings.seed, False), **loading)
     if settings.echo > 1:
@@ -87,10 +94,10 @@ def train(task: Task, folder: Path, settings: Settings) -> bool:
             result = module(batch["picture"])
         return task.losses(result, batch, progress)
 
-    recent, saved = [], time.monotonic()
+    recent, saved, clock = [], time.monotonic(), None
     bar = tqdm(loader, folder.name, settings.steps, initial=first, disable=rank > 0, mininterval=2, smoothing=0.05)
     for step, batch in enumerate(bar, first + 1):
-        set_rate(optimisers, progress := (step - 1) / settings.steps)
+        set_rate(optimisers, progress, settings.rate)
         figures = measure(network, batch, progress)
         figures["loss"].backward()
         torch.nn.utils.clip_grad_norm_(task.parameters(), 1.0)
@@ -98,7 +105,10 @@ def train(task: Task, folder: Path, settings: Settings) -> bool:
             optimiser.step()
         task.zero_grad()
         recent.append({name: value.detach() for name, value in figures.items()})
-        if due := step % max(settings.steps // VALIDATIONS, 1) == 0 or step == settings.steps:
+        now = time.monotonic()
+        seconds, clock = seconds + now - (clock or now), now  # the first step, which may compile, does not count
+        before, progress = progress, settings.progress(step, seconds)
+        if due := int(VALIDATIONS * progress) > int(VALIDATIONS * before):
             with torch.no_grad():
                 unseen = _means([measure(task.eval().network, batch, progress) for batch in held_out])
             task.train()
@@ -109,12 +119,15 @@ def train(task: Task, folder: Path, settings: Settings) -> bool:
             state = {
                 "lifemask_checkpoint": CHECKPOINT_VERSION,
                 "step": step,
+                "seconds": seconds,
                 "history": history,
                 "task": task.state_dict(),
             }
             torch.save(state | {"optimisers": [one.state_dict() for one in optimisers]}, buffer := io.BytesIO())
             write_files({checkpoint: buffer.getvalue()})
             saved = time.monotonic()
+        if progress == 1:
+            break
     if processes > 1:
         distributed.destroy_process_group()
     if rank == 0:
@@ -144,7 +157,7 @@ def _resume(task: Task, checkpoint: Path) -> dict[str, Any]:
 
 def _start(
     task: Task, checkpoint: Path, settings: Settings, device: torch.device
-) -> tuple[int, History, list[torch.optim.Optimizer]]:
+) -> tuple[int, float, History, list[torch.optim.Optimizer]]:
     state: dict[str, Any] = {"step": 0, "history": [], "optimisers": []}
     if checkpoint.exists():
         state = _resume(task, checkpoint)
@@ -163,7 +176,7 @@ def _start(
             optimiser.load_state_dict(its_state)
     except ValueError as error:
         raise LifemaskError(f"{checkpoint} was made with another --optimiser or --economise.") from error
-    return state["step"], state["history"], optimisers
+    return state["step"], state.get("seconds", 0.0), state["history"], optimisers
 
 
 def _means(rows: list[dict[str, torch.Tensor]]) -> dict[str, float]:

@@ -29,8 +29,8 @@ def make_optimisers(network: nn.Module, kind: str) -> list[Optimizer]:
     return optimisers
 
 
-def set_rate(optimisers: list[Optimizer], progress: float) -> None:
-    share = min(0.02 + progress / WARM_UP, 1, 0.005 + (1 - progress) / DECAY)
+def set_rate(optimisers: list[Optimizer], progress: float, peak: float) -> None:
+    share = peak * min(0.02 + progress / WARM_UP, 1, 0.005 + (1 - progress) / DECAY)
     for optimiser in optimisers:
         for group in optimiser.param_groups:
             group["lr"] = share * group.setdefault("initial_lr", group["lr"])

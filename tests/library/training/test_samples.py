@@ -1,11 +1,18 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
+from lifemask.avatar.materials import encode_picture
 from lifemask.cli import main
 from lifemask.perception.classes import BOUNDARIES
 from lifemask.perception.framing import Y_UP
+from lifemask.training.data.canvas import look_up
 from lifemask.training.data.pool import Pool
+from lifemask.training.data.render import QUIRK
 from lifemask.training.data.sample import OTHER, SCALP_HAIR, SKIN
+from lifemask.training.data.skin import Skin
+from lifemask.training.data.zones import zones
 from lifemask.training.dense_task import DenseTask
 from lifemask.training.space import MARKS, ModelSpace
 
@@ -20,8 +27,21 @@ def test_made_samples_carry_the_points_of_their_own_head_and_camera(work, model)
     _, turned, rendered = Pool.load(work, validation=False).groups
     assert rendered
     for sample in turned + rendered:
-        pixels = sample.camera(sample.picture).project(model.shape(sample.identity, sample.expression))
-        assert model.dense.on(pixels) == pytest.approx(sample.points, abs=0.05)
+        camera = sample.camera(sample.picture)
+        misses = model.dense.on(camera.project(model.shape(sample.identity, sample.expression))) - sample.points
+        quirks = 5 * QUIRK * camera.pixels_per_metre(model.face_centre) * sample.exact[0]
+        assert np.abs(misses).max() < 0.05 + quirks
+
+
+def test_a_skin_loses_the_light_of_its_photo(work, model):
+    (photo,) = Pool.load(work, validation=False).groups[0]
+    left, right = photo.marks[[2, 14], 0]
+    shade = np.interp(np.arange(len(photo.picture)), [left, right], [0.55, 1])[:, None]
+    skin = Skin(replace(photo, jpeg=np.frombuffer(encode_picture(np.uint8(photo.picture * shade)), np.uint8)), model)
+    cheeks = [(zones(model)["cheeks"] > 0.9) & (side * model.mean[:, 0] > 0.02) for side in (-1, 1)]
+    lit, unlit = ([look_up(one, skin.pixels[cheek]).mean() for cheek in cheeks] for one in (skin.picture, skin.unlit))
+    assert lit[0] < 0.85 * lit[1]
+    assert abs(unlit[1] - unlit[0]) < (lit[1] - lit[0]) / 2
 
 
 def test_synthesis_resumes_with_the_same_samples(work):

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -64,10 +65,21 @@ def test_an_interrupted_run_ends_where_an_unbroken_one_does(work, tmp_path, monk
     loop.train(unbroken := new_task(work), tmp_path / "other", settings(4))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         set_rate = loop.set_rate
-        patch.setattr(loop, "set_rate", lambda optimisers, done: set_rate(optimisers, done) if done < 0.5 else 1 / 0)
+        patch.setattr(loop, "set_rate", lambda ours, done, peak: set_rate(ours, done, peak) if done < 0.5 else 1 / 0)
         loop.train(new_task(work), tmp_path, settings(4))
     loop.train(resumed := new_task(work), tmp_path, settings(4))
     torch.testing.assert_close(resumed.state_dict(), unbroken.state_dict())
+
+
+def test_a_timed_run_ends_early_and_stays_ended(work, tmp_path):
+    for _ in range(2):
+        loop.train(new_task(work), tmp_path, replace(settings(1000), minutes=1e-9))
+        assert torch.load(tmp_path / "checkpoint.pt")["step"] == 2
+
+
+def test_the_rate_scales_every_step(work, tmp_path):
+    loop.train(task := new_task(work), tmp_path, replace(settings(2), rate=0))
+    torch.testing.assert_close(list(task.parameters()), list(new_task(work).parameters()))
 
 
 def test_echoes_are_recent_examples_with_their_own_labels(monkeypatch):

@@ -25,10 +25,11 @@ class Staged:
     identity: FloatArray
     expression: FloatArray
     camera: Camera
+    offsets: FloatArray | float = 0.0  # (V, 3) what the model cannot express
 
     @cached_property
     def vertices(self) -> FloatArray:
-        return self.model.shape(self.identity, self.expression)
+        return self.model.shape(self.identity, self.expression) + self.offsets
 
     @cached_property
     def normals(self) -> FloatArray:

@@ -69,10 +69,10 @@ def _label(head: Head, view: View) -> Sample:
     camera = view.camera.windowed(corner, zoom, (size, size))
     staged = Staged(model, head.identity, np.array(list(view.expression.values())), camera)
 
-    # The labels follow the features that the photo shows, even where the model is too stiff to.
-    anchors, pixels = model.dense[INNER].on(staged.vertices), camera.project(staged.vertices)
+    # The labels follow the solver's own surface, and the features that the photo shows where that is too stiff to.
+    anchors, pixels = model.dense[INNER].on(view.surface), camera.project(view.surface)
     targets = zoom * (seen_features(seen, view.camera, model.face_centre)[INNER] - corner)
-    pixels += spread_shifts(anchors, targets - camera.project(anchors), staged.vertices)
+    pixels += spread_shifts(anchors, targets - camera.project(anchors), view.surface)
 
     picture, depths = crop.cut(seen.photo, size), camera.depths(staged.vertices)
     raster = rasterize(pixels, solid_triangles(model), (size, size), depths)

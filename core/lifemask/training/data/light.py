@@ -20,18 +20,19 @@ class Light:
     directions: FloatArray  # (3, 3) towards each lamp; the first casts shadows
     colours: FloatArray  # (3, 3) linear
     ambient: FloatArray  # (3,)
+    wrap: float  # how far past its rim a lamp reaches, as a large one does
 
     @classmethod
     def random(cls, camera: Camera, rng: np.random.Generator) -> "Light":
         directions = unit(rng.normal(0, np.c_[[0.8, 1.2, 2]], (3, 3)) + [0, 0.5, 0] + camera.rotation[2])
         colours = rng.dirichlet([2.5, 1, 0.6, 2.5])[:, None] * np.exp(rng.normal(0, 0.13, (4, 3))) * 1.45
-        return cls(directions, colours[:3], colours[3])
+        return cls(directions, colours[:3], colours[3], rng.uniform(0, 0.4))
 
     def gains(
         self, normals: FloatArray, reach: FloatArray | float = 1.0, openness: FloatArray | float = 1.0
     ) -> FloatArray:
         """(P, 3) factors for sRGB colours."""
-        direct = np.maximum(normals @ self.directions.T + 0.15, 0) / 1.15 * reach
+        direct = np.maximum(normals @ self.directions.T + self.wrap, 0) / (1 + self.wrap) * reach
         return (direct @ self.colours + (openness * (0.85 + 0.25 * normals[:, 1]))[:, None] * self.ambient) ** (
             1 / GAMMA
         )
@@ -43,13 +44,10 @@ class Light:
         reach = np.column_stack(
             [_lit(model, head.vertices, normals, self.directions[0], rng.uniform(0.002, 0.007)), openness, openness]
         )
-        halfway = unit(self.directions[0] + head.camera.rotation[2])
-        shine = (
-            rng.uniform(0, 130)
-            * self.colours[0, 1]
-            * reach[:, 0]
-            * np.maximum(normals @ halfway, 0) ** rng.uniform(6, 50)
-        )
+        halfway = unit(self.directions + head.camera.rotation[2])
+        glints = reach * np.maximum(normals @ halfway.T, 1e-3) ** rng.uniform(6, 50)
+        sheen = openness * (1 - np.abs(head.facing)) ** 4  # skin mirrors its surroundings at a glancing angle
+        shine = rng.uniform(0, 130) * glints @ self.colours[:, 1] + 60 * rng.random() ** 2 * sheen
         return np.column_stack([self.gains(normals, reach, openness), shine])
 
 

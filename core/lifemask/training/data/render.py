@@ -5,6 +5,7 @@ import numpy as np
 from lifemask.arrays import ByteArray, FloatArray
 from lifemask.fitting.depth import DepthMap
 from lifemask.geometry.mesh import smoothstep
+from lifemask.model.morphable import MorphableModel
 from lifemask.training.data.annotate import Staged, annotate
 from lifemask.training.data.backdrop import backdrop
 from lifemask.training.data.canvas import Canvas
@@ -17,6 +18,7 @@ from lifemask.training.data.skin import Skin
 from lifemask.training.data.zones import zones
 
 SIZE, FIELD, WIDEST_YAW = 288, 0.37, 95
+WAVES, WAVE_NUMBER, QUIRK = 12, 28, 0.0007  # radians per metre; metres
 IRISES = np.array([(60, 40, 28), (35, 25, 20), (35, 25, 20), (95, 65, 38), (85, 110, 135), (90, 100, 70)])
 
 
@@ -29,7 +31,8 @@ def render_head(skin: Skin, scenery: ByteArray, scanned: FloatArray | None, rng:
     kept = skin.head.expression * (skin.head.expression.max() > 0.45 or rng.random() < 0.3)
     identity = _random_identity(skin.head.identity, scanned, rng)
     middle = model.shape(identity)[model.topology.parts["eyes"]].mean(axis=0) - [0, 0.02, 0.04]
-    head = Staged(model, identity, np.maximum(kept, added), random_camera(middle, FIELD, SIZE, WIDEST_YAW, rng))
+    camera = random_camera(middle, FIELD, SIZE, WIDEST_YAW, rng)
+    head = Staged(model, identity, np.maximum(kept, added), camera, _quirks(model, rng))
     canvas, light = Canvas(backdrop(scenery, SIZE, rng), head.camera), Light.random(head.camera, rng)
 
     bald = rng.random() < 0.15
@@ -63,6 +66,12 @@ def _random_identity(fitted: FloatArray, scanned: FloatArray | None, rng: np.ran
     return fitted + 0.6 * variety if choice < 0.8 else 0.9 * variety
 
 
+def _quirks(model: MorphableModel, rng: np.random.Generator) -> FloatArray:
+    """(V, 3) smooth offsets, since the model's own heads are all symmetric and real ones are not."""
+    phases = model.mean @ rng.normal(0, WAVE_NUMBER, (3, WAVES)) + rng.uniform(0, 2 * np.pi, WAVES)
+    return np.sin(phases.astype(np.float32)) @ rng.normal(0, QUIRK * (2 / WAVES) ** 0.5, (WAVES, 3))
+
+
 def _paint(
     skin: Skin, head: Staged, bald: bool, rng: np.random.Generator
 ) -> tuple[ByteArray, FloatArray, FloatArray, FloatArray]:
@@ -78,7 +87,7 @@ def _paint(
 
     trust = skin.bare() * outside * (1 - regions["scalp"] * bald)
     # Plain skin leaves only the shading to go by, which teaches depth.
-    plain = rng.uniform(0.5, 1) * (rng.random() < 0.3)
+    plain = min(rng.uniform(0.5, 1.2), 1) * (rng.random() < 0.35)
     trust *= 1 - plain * (1 - zone["features"])
     # The photo's own eyes and teeth look more real, but only while they and the lids and lips stay as they were.
     change = np.abs(head.expression - skin.head.expression)

@@ -6,18 +6,23 @@ import cv2
 import numpy as np
 
 from lifemask.arrays import ByteArray, FloatArray, IntArray
+from lifemask.avatar.texture.colour import to_linear
+from lifemask.avatar.texture.lamps import estimate_light
 from lifemask.fitting.depth import DepthMap
-from lifemask.geometry.mesh import smoothstep
+from lifemask.geometry.mesh import smoothstep, unit
+from lifemask.geometry.raster import rasterize
 from lifemask.geometry.warp import spread_shifts
 from lifemask.model.morphable import MorphableModel
 from lifemask.model.symmetry import twins
 from lifemask.perception.landmark_sets import INNER_FEATURES, among_features
 from lifemask.training.data.annotate import Staged
 from lifemask.training.data.canvas import Canvas, look_up
+from lifemask.training.data.light import GAMMA
 from lifemask.training.data.sample import OTHER, SCALP_HAIR, SKIN, Sample
 from lifemask.training.data.zones import solid_triangles, zones
 
 _twins = cache(twins)
+LIGHT_SIZE, DEEPEST_SHADE = 96, 0.2
 DARK_HAIR = np.array([40.0, 32, 28])
 
 
@@ -41,13 +46,28 @@ class Skin:
 
     @cached_property
     def unlit(self) -> ByteArray:
-        """The photo with the skin's broad shading divided out."""
-        small = cv2.resize(self.picture, (48, 48), interpolation=cv2.INTER_AREA).astype(np.float32)
+        """The photo without the light that the bake's lamps explain, nor the broad shading that they leave over."""
+        picture = self._without_lamps()
+        small = cv2.resize(picture, (48, 48), interpolation=cv2.INTER_AREA).astype(np.float32)
         weights = cv2.resize((self.materials == SKIN).astype(np.float32), (48, 48), interpolation=cv2.INTER_AREA)
         sums = cv2.GaussianBlur(np.dstack([small * weights[..., None], weights]), (0, 0), 1.5)
         gain = (self.tone + 8) / ((sums[..., :3] + 0.02 * self.tone) / (sums[..., 3:] + 0.02) + 8)
         gain = cv2.resize(gain.clip(0.5, 2.2).astype(np.float32), self.picture.shape[:2])
-        return cv2.convertScaleAbs(self.picture * gain)
+        return cv2.convertScaleAbs(picture * gain)
+
+    def _without_lamps(self) -> ByteArray:
+        head, model, size = self.head, self.head.model, len(self.picture)
+        bare = self.shown * (self.labels == SKIN) * (1 - zones(model)["features"]) * model.regions["exterior"]
+        sights = unit(head.camera.position - head.vertices)
+        light = estimate_light(head.normals, sights, to_linear(look_up(self.picture, self.pixels)), bare)
+        front = model.exterior[head.facing.take(model.exterior.T).min(axis=0) > 0]
+        raster = rasterize(self.pixels * LIGHT_SIZE / size, front, (LIGHT_SIZE,) * 2, head.camera.depths(head.vertices))
+        # The folds of lids and lips are never quite where the model has them, so they take their neighbours' light.
+        solid = 1.01 - model.regions["margins"][:, None]
+        sums = raster.paint(solid * np.column_stack([*light.shading, np.ones(len(solid))])).astype(np.float32)
+        sums = cv2.GaussianBlur(sums, (0, 0), 0.002 * head.scale * LIGHT_SIZE / size) + 1e-3
+        gain = (sums[..., 3:] / sums[..., :3]).clip(0.5, 1 / DEEPEST_SHADE) ** (1 / GAMMA)
+        return cv2.convertScaleAbs(self.picture * cv2.resize(gain, (size, size)))
 
     def draw(
         self,
