@@ -43,7 +43,7 @@ class LIFEMASK_preferences(AddonPreferences):
         draw_model(self.layout)
 
 
-_unsaved = SimpleNamespace(model="", model_name="", model_terms="")
+_unsaved: Any = SimpleNamespace(model="", model_name="", model_terms="")
 _unsaved.describe = partial(LIFEMASK_preferences.describe, _unsaved)
 
 

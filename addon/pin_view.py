@@ -26,19 +26,13 @@ class PinView:
         if context.mode != "OBJECT" or not (view and space.type == "VIEW_3D" and view.view_perspective == "CAMERA"):
             return None
         camera = space.camera if space.use_local_camera else context.scene.camera
-        if not (
-            camera
-            and stored.is_head(camera.parent)
-            and camera == stored.camera_of(camera.parent, camera.get(stored.VIEW))
-        ):
+        if not (camera and camera.type == "CAMERA" and stored.is_head(camera.parent)):
             return None
-        if camera[stored.VIEW] >= len(stored.views(camera.parent)):
+        if camera.get(stored.VIEW) not in range(len(stored.views(camera.parent))):
             return None
         world = camera.matrix_world.normalized()
-        frame = [
-            location_3d_to_region_2d(context.region, view, world @ corner)
-            for corner in camera.data.view_frame(scene=context.scene)
-        ]
+        corners = (world @ corner for corner in camera.data.view_frame(scene=context.scene))
+        frame = [location_3d_to_region_2d(context.region, view, corner) for corner in corners]
         if None in frame:
             return None
         (width, height), extent = stored.view_of(camera)["camera"]["image_size"], frame[0] - frame[2]

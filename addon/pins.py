@@ -34,12 +34,8 @@ class _OnPins(OnPhoto, Refitting):
         return super().poll(context) or PinView.of(context) is not None
 
     def head(self, context: Context) -> Object:
-        shown = PinView.of(context)
-        return (
-            shown.head
-            if shown and (self.options.is_invoke or not stored.chosen_head(context))
-            else super().head(context)
-        )
+        shown, chosen = PinView.of(context), stored.chosen_head(context)
+        return shown.head if shown and (self.options.is_invoke or not chosen) else super().head(context)
 
     def arguments(self) -> dict[str, object]:
         return {"bake": False}
@@ -153,9 +149,6 @@ class LIFEMASK_OT_unpin(_OnPins):
     def briefed(self, head: Object, brief: Brief) -> Brief:
         kept = [pin for index, pin in enumerate(self.pins_of(head)) if self.pin not in (index, -1)]
         return brief.with_photo(self.view, pins=kept)
-
-    def head(self, context: Context) -> Object:
-        return super().head(context) if self.pin >= 0 else stored.chosen_head(context) or super().head(context)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if not self.properties.is_property_set("view"):
