@@ -19,7 +19,7 @@ from lifemask.model.storage import from_arrays, to_arrays
 from lifemask.options import CACHE_VARIABLE
 
 # Raise it when a reader, the pairing or the embedded head changes. Each model is then paired again.
-VERSION = 1
+VERSION = 2
 ABANDONED = 3600  # seconds after which a draft's writer must have been killed
 INDEX = "index.txt"
 STATE = attrgetter("st_size", "st_mtime_ns", "st_ctime_ns", "st_ino")
