@@ -15,6 +15,8 @@ from lifemask.fitting.terms import PosedHead, Term
 MAX_BOUND_CHANGES = 12
 SMALL_BLOCK = 64  # rows and columns of a product that BLAS leaves on one thread
 
+Equations = tuple[FloatArray, FloatArray]
+
 
 def _narrow_gram(jacobian: FloatArray) -> FloatArray:
     """J' J for a video frame: too narrow to gain from BLAS's threads, which would spin on the tracker's cores."""
@@ -22,7 +24,7 @@ def _narrow_gram(jacobian: FloatArray) -> FloatArray:
     return (blocks.transpose(0, 2, 1) @ blocks).sum(axis=0)
 
 
-def normal_equations(view: PosedHead, terms: Sequence[Term]) -> tuple[FloatArray, FloatArray]:
+def normal_equations(view: PosedHead, terms: Sequence[Term]) -> Equations:
     """J' J and J' r, over the identity, the expression and the pose."""
     parts = [term.linearize(view) for term in terms]
     jacobian = np.concatenate([part.jacobian for part in parts], dtype=float)
@@ -33,9 +35,9 @@ def normal_equations(view: PosedHead, terms: Sequence[Term]) -> tuple[FloatArray
 class _ViewSystem:
     """One view's normal equations, and which of its own parameters rest on a bound."""
 
-    def __init__(self, view: PosedHead, terms: Sequence[Term], prior: ExpressionPrior) -> None:
+    def __init__(self, view: PosedHead, equations: Equations, prior: ExpressionPrior) -> None:
         modes, keys = len(view.identity), len(view.expression)
-        hessian, gradient = normal_equations(view, terms)
+        hessian, gradient = equations
         self.shared, self.shared_gradient = hessian[:modes, :modes], gradient[:modes]
         self.coupling, self.own, self.gradient = hessian[modes:, :modes], hessian[modes:, modes:], gradient[modes:]
 
@@ -72,7 +74,7 @@ class _ViewSystem:
 
 def identity_evidence(view: PosedHead, terms: Sequence[Term], prior: ExpressionPrior) -> FloatArray:
     """(K, K + 1) the identity's Hessian and gradient from one view, whose own parameters follow it."""
-    system = _ViewSystem(view, terms, prior)
+    system = _ViewSystem(view, normal_equations(view, terms), prior)
     return np.column_stack([system.shared, system.shared_gradient]) + system.coupling.T @ system.own_step()
 
 
@@ -80,8 +82,16 @@ def take_step(
     views: Sequence[PosedHead], terms: Sequence[Sequence[Term]], precision: FloatArray, prior: ExpressionPrior
 ) -> list[PosedHead]:
     """One step on the terms of each view, the identity's prior `precision`, and the expression and camera priors."""
+    equations = [normal_equations(view, its_terms) for view, its_terms in zip(views, terms, strict=True)]
+    return step_on(views, equations, precision, prior)
+
+
+def step_on(
+    views: Sequence[PosedHead], equations: Sequence[Equations], precision: FloatArray, prior: ExpressionPrior
+) -> list[PosedHead]:
+    """The same, given each view's normal equations, which it uses up."""
     identity = views[0].identity
-    systems = [_ViewSystem(view, its_terms, prior) for view, its_terms in zip(views, terms, strict=True)]
+    systems = [_ViewSystem(view, its_own, prior) for view, its_own in zip(views, equations, strict=True)]
     shared = np.column_stack([precision, precision @ identity])
     shared += sum(np.column_stack([system.shared, system.shared_gradient]) for system in systems)
     for _ in range(MAX_BOUND_CHANGES):
